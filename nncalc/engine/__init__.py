@@ -1,0 +1,1 @@
+"""The arithmetic: plan once, then fire forward, judge by the paper rule, and go backward."""
