@@ -1,0 +1,1 @@
+"""Rows in, numbers out, and the streaming between them."""

@@ -1,0 +1,119 @@
+"""Rows of results as lines of plain text, CSV or JSON."""
+
+import re
+from collections.abc import Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from nncalc.arrays import Bytes, Floats, Ints
+from nncalc.errors import printable
+from nncalc.rows.printf import Printf, byte_cells
+from nncalc.rows.shortest import Shortest
+
+Numbers: TypeAlias = Printf | Shortest
+
+
+class Punctuation(NamedTuple):
+    """How a line is put together."""
+
+    format: str
+    """plain, csv or json."""
+    separator: str
+    decimal_mark: str = "."
+
+    def quote(self, text: str) -> str:
+        """Text as one field."""
+        if self.format == "json":
+            import json
+
+            return json.dumps(text, ensure_ascii=False)
+        if self.format == "plain":
+            return printable(text)
+        if re.search(r'[",;\t\r\n]|^[#\s]|\s$', text):
+            return '"' + text.replace('"', '""') + '"'
+        return text
+
+    def quote_all(self, texts: list[str]) -> list[str]:
+        if re.search(r"[^-+.\w]", "".join(texts)):
+            return list(map(self.quote, texts))
+        return [f'"{text}"' for text in texts] if self.format == "json" else texts
+
+
+PLAIN, CSV, JSON = Punctuation("plain", " "), Punctuation("csv", ","), Punctuation("json", ", ")
+PUNCTUATIONS = {each.format: each for each in (PLAIN, CSV, JSON)}
+
+
+def number_format(format: str, printf: str | None = None) -> Numbers:
+    """The format's own way with numbers, or the user's."""
+    if format == "json":
+        return Shortest() if printf is None else Printf(Printf(printf).bare)
+    return Printf(printf if printf is not None else "%10.6f" if format == "plain" else "%.6f")
+
+
+class Writer:
+    """Writes a column of numbers for each of `names`, the last of which holds any `labels`.
+
+    `continues` leaves out the start of each line, for a caller that puts fields in front.
+    """
+
+    def __init__(
+        self,
+        punctuation: Punctuation,
+        numbers: Numbers,
+        names: Sequence[str],
+        labels: Sequence[str] | None = None,
+        *,
+        continues: bool = False,
+    ) -> None:
+        self.numbers = numbers
+        self._decimal_mark = ord(punctuation.decimal_mark)
+        quote, separator = punctuation.quote, punctuation.separator
+        self.header = b""
+        if punctuation.format == "csv":
+            self.header = f"{separator * continues}{separator.join(map(quote, names))}\n".encode()
+
+        before, after = numbers.before, numbers.after
+        sample = f"{before}0{punctuation.decimal_mark}0{after}"
+        if punctuation.format == "csv" and any(char in sample for char in f'{separator}"\r\n'):
+            before, after = '"' + before.replace('"', '""'), after.replace('"', '""') + '"'
+        around = [(before, after)] * (len(names) - bool(labels)) + [("", "")] * bool(labels)
+        is_json = punctuation.format == "json"
+        texts = [separator if continues else "{" * is_json]
+        for name, (opening, closing) in zip(names, around, strict=True):
+            texts[-1] += f"{quote(name)}: " if is_json else opening
+            texts.append(closing + separator)
+        texts[-1] = texts[-1].removesuffix(separator) + "}" * is_json + "\n"
+
+        start, *gaps = (text.encode(errors="surrogateescape") for text in texts)
+        self._start = np.frombuffer(start, np.uint8)
+        self._labels = None
+        if labels:
+            end = gaps.pop()
+            self._labels = byte_cells([quote(label).encode() + end for label in labels])
+        self._gaps = byte_cells(gaps)
+
+    def lines(self, values: Floats, winners: Ints | None = None) -> bytes:
+        """A line for each row of `values`, ending with the label that `winners` picks."""
+        rows, columns = values.shape
+        cells = self.numbers.cells(values.ravel())
+        if self._decimal_mark != ord("."):
+            cells = np.where(cells == ord("."), np.uint8(self._decimal_mark), cells)
+        width, start = cells.shape[1], len(self._start)
+        end = start + columns * (width + self._gaps.shape[1])
+        lines = np.empty((rows, end + (0 if self._labels is None else self._labels.shape[1])), "u1")
+        if start:
+            _whole(lines[:, :start])[...] = _whole(self._start)
+        if columns:
+            body = lines[:, start:end].reshape(rows, columns, (end - start) // columns)
+            _whole(body[..., :width])[...] = _whole(cells).reshape(rows, columns)
+            _whole(body[..., width:])[...] = _whole(self._gaps)
+        if self._labels is not None and winners is not None:
+            lines[:, end:] = self._labels.take(winners, 0)
+        data = lines.tobytes()
+        return data.translate(None, b"\0") if b"\0" in data else data
+
+
+def _whole(cells: Bytes) -> Any:
+    """Each cell as one item, which numpy copies far faster than a short run of bytes."""
+    return cells.view(f"V{cells.shape[-1]}")[..., 0]

@@ -1,0 +1,1 @@
+"""Results drawn for people: tables, plots and diagrams. Only these modules import rich."""

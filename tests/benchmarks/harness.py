@@ -1,0 +1,84 @@
+"""What the benchmarks share. Each is a script: `python tests/benchmarks/NAME.py`."""
+
+import math
+import os
+import subprocess
+import sys
+import time
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+
+import nncalc
+from nncalc.builder import Builder
+
+NNCALC = str(Path(sys.executable).with_name("nncalc"))
+NETWORKS = Path(__file__).parents[2] / "networks"
+
+
+def best_times(*jobs, repeats=5):
+    """The least time that each job takes. They take turns, so that noise falls on all alike."""
+    times = [math.inf] * len(jobs)
+    for _ in range(repeats):
+        for index, job in enumerate(jobs):
+            start = time.perf_counter()
+            job()
+            times[index] = min(times[index], time.perf_counter() - start)
+    return times
+
+
+def command(*arguments, stdin=os.devnull, stdout=os.devnull):
+    """A job that runs a whole process, which must succeed."""
+
+    def job():
+        with open(stdin, "rb") as source, open(stdout, "wb") as sink:
+            done = subprocess.run(
+                list(map(str, arguments)), stdin=source, stdout=sink, stderr=subprocess.PIPE
+            )
+        if done.returncode:
+            sys.exit(f"{arguments} failed:\n{done.stderr.decode()}")
+
+    return job
+
+
+def peak_megabytes(*arguments, stdin=os.devnull, pause=0.0):
+    """The most memory that any one process of a command holds, if its reader first pauses."""
+    # A small go-between, since a child's peak starts out at that of the process that forked it.
+    script = (
+        "import os, resource, subprocess, sys, time\n"
+        "child = subprocess.Popen(sys.argv[2:], stdout=subprocess.PIPE)\n"
+        "time.sleep(float(sys.argv[1]))\n"
+        "while child.stdout.read(1 << 16): pass\n"
+        "assert child.wait() == 0\n"
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)"
+    )
+    with open(stdin, "rb") as source:
+        line = [sys.executable, "-S", "-c", script, str(pause), *map(str, arguments)]
+        return float(subprocess.check_output(line, stdin=source))
+
+
+def dense_network(shape, activation="relu", last="identity", seed=0, path=None):
+    """Layers of these sizes, inputs first, with random weights of six decimals."""
+    random = np.random.default_rng(seed)
+    builder = Builder()
+    builder.inputs = [f"x{number}" for number in range(1, shape[0] + 1)]
+    for number, (sources, size) in enumerate(pairwise(shape), 2):
+        builder.add_layer(
+            size,
+            activation=last if number == len(shape) else activation,
+            weights=random.normal(0, math.sqrt(2 / sources), (size, sources)).round(6),
+            bias=random.normal(0, 0.1, size).round(6),
+        )
+    network = builder.build()
+    if path:
+        nncalc.save(network, path)
+    return network
+
+
+def geometric_mean(ratios):
+    return math.exp(sum(map(math.log, ratios)) / len(ratios))
+
+
+def report(job, ratio, target=""):
+    print(f"{job:<72}{ratio:8.2f}x  {target}", flush=True)
