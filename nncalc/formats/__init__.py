@@ -1,21 +1,70 @@
-"""Network files, read and written by their extension."""
+"""Network files, read and written by their extension. Each format is imported on use."""
 
 import os
+from importlib import import_module
 
-from nncalc.files import Path, replacing
+from nncalc.errors import Error, Place, listed, unknown
+from nncalc.files import Path, open_to_read, replacing
 from nncalc.network import Network
+
+_READERS = {
+    ".yaml": ("yaml_reader", "read_yaml"),
+    ".yml": ("yaml_reader", "read_yaml"),
+    ".onnx": ("onnx.reader", "read_onnx"),
+    ".nnet": ("nnet", "read_nnet"),
+    ".net": ("fann", "read_fann"),
+    ".json": ("neat", "read_neat"),
+}
+READABLE = tuple(_READERS)
+WRITABLE = (".yaml", ".yml", ".onnx", ".c")
+DTYPES = ("float32", "float64")
+
+# Other programs use these extensions too, so a network is known by a mark near its start.
+_MARKS = {".net": b"FANN_", ".json": b'"network_type"'}
+_MARKED_WITHIN = 1 << 16
+
+
+def extension(path: Path) -> str:
+    return os.path.splitext(path)[1].lower()
+
+
+def is_network(path: Path) -> bool:
+    """Whether a file found in a folder is meant as a network, unlike `package.json`."""
+    if extension(path) not in _MARKS:
+        return extension(path) in READABLE
+    with open_to_read(path) as file:
+        return _MARKS[extension(path)] in file.read(_MARKED_WITHIN)
 
 
 def load(path: Path) -> Network:
-    """Read a network file."""
-    from nncalc.formats.yaml_reader import read_yaml
+    """Read a network file. One with no known extension is read as YAML."""
+    module, reader = _READERS.get(extension(path), _READERS[".yaml"])
+    network: Network = getattr(import_module(f"{__name__}.{module}"), reader)(os.fspath(path))
+    return network
 
-    return read_yaml(os.fspath(path))
 
+def save(network: Network, path: Path, dtype: str | None = None) -> None:
+    """Write a network whole or not at all: as `.onnx`, as `.c` with its header, or else as YAML.
 
-def save(network: Network, path: Path) -> None:
-    """Write a network file, whole or not at all."""
-    from nncalc.formats.yaml_writer import yaml_lines
+    `dtype` is an export's number type: by default float32 for ONNX and float64 for C.
+    """
+    kind, place = extension(path), Place(os.fspath(path))
+    if dtype not in (None, *DTYPES):
+        raise Error(unknown("dtype", str(dtype), DTYPES))
+    if kind == ".onnx":
+        from nncalc.formats.onnx.writer import write_onnx
 
-    with replacing(path) as file:
-        file.writelines(line.encode() for line in yaml_lines(network))
+        write_onnx(network, place.file, dtype or "float32")
+    elif kind == ".c":
+        from nncalc.formats.c.writer import write_c
+
+        write_c(network, place.file, dtype or "float64")
+    elif kind in READABLE and kind not in WRITABLE:
+        raise Error(f"nncalc reads {kind} files, but writes only {listed(WRITABLE)}", place)
+    elif dtype == "float32":
+        raise Error("YAML always holds float64; float32 is for .onnx and .c", place)
+    else:
+        from nncalc.formats.yaml_writer import yaml_lines
+
+        with replacing(path) as file:
+            file.writelines(line.encode() for line in yaml_lines(network))
