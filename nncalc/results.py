@@ -26,20 +26,19 @@ class Selection:
         """A heading for each column of results."""
         self._engine = network.engine
         self._rows = network.plan.rows(self.neurons)
-        self.most_rows = max(
-            1,
-            min(
-                _VALUES_PER_BLOCK // len(self.neurons),
-                max(64, _PRODUCTS_PER_BLOCK // len(network.plan.cells)),
-            ),
-        )
-        """How many vectors make a block that is light on memory and soon done."""
+        self.most_rows = block_rows(network, len(self.neurons))
 
     def fire(self, inputs: Floats, decimals: int | None) -> tuple[Floats, Ints | None]:
         """The numbers to print with so many decimals, and each row's label if that is wanted."""
         if self.labels:
             return np.empty((len(inputs), 0)), self._engine.winners(inputs)
         return self._engine.values(inputs, self._rows, decimals), None
+
+
+def block_rows(network: Network, columns: int) -> int:
+    """How many vectors make a block that is light on memory and soon done."""
+    by_time = max(64, _PRODUCTS_PER_BLOCK // len(network.plan.cells))
+    return max(1, min(_VALUES_PER_BLOCK // max(columns, len(network.inputs) // 4), by_time))
 
 
 def vector_from(network: Network, arguments: Sequence[str]) -> Floats:

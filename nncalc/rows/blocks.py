@@ -22,6 +22,7 @@ class Block(NamedTuple):
     data: bytes
     file: str
     first_line: int
+    lines: int
     quotes: Ints
     comments: list[tuple[int, int]]
 
@@ -108,7 +109,7 @@ class Cutter:
             quotes, comments = quotes[quotes < size], [each for each in comments if each[0] < size]
         if not data:
             return None
-        block = Block(data, self._source.name, self._line, quotes, comments)
+        block = Block(data, self._source.name, self._line, lines, quotes, comments)
         self._start += len(data)
         self._line += lines
         return block

@@ -24,13 +24,7 @@ class Keeper:
         names = layout.header or [
             by_column.get(column, f"column{column + 1}") for column in range(layout.width)
         ]
-        # A separator that ends every line makes no column.
-        self._ends_with_separator = (
-            len(layout.first_row) == layout.width > 1
-            and not layout.first_row[-1]
-            and not (layout.header and layout.header[-1])
-        )
-        self.names = names[:-1] if self._ends_with_separator else names
+        self.names = names[: layout.filled_width]
 
     def distinct(self, names: Sequence[str]) -> list[str]:
         """Names for the results that no kept column has."""
@@ -58,7 +52,7 @@ class Keeper:
         separator = punctuation.separator.encode()
         if separator == self._layout.dialect.separators[:1]:
             lines = rows.typed_lines()
-            if self._ends_with_separator:
+            if len(self.names) < self._layout.width:
                 return [line.rstrip(b" ").removesuffix(separator) for line in lines]
             return lines
         keys = [""] * len(self.names)

@@ -27,6 +27,13 @@ class Layout(NamedTuple):
     header: list[str] | None
     first_row: list[str]
 
+    @property
+    def filled_width(self) -> int:
+        """The width, less the empty field after a separator that ends every line."""
+        last_fields = [fields[-1] for fields in (self.header, self.first_row) if fields]
+        count = len(self.header or self.first_row)
+        return count - (count > 1 and not any(last_fields))
+
 
 class _Line:
     """One of the first lines, split in each way that it could be."""
@@ -74,7 +81,7 @@ def _fields(data: bytes, separator: bytes) -> list[str]:
     data = b"\n" + data if data.endswith((b"\n", b"\r")) else b"\n" + data + b"\n"
     shielded = re.sub(rb"^(\s*)#", rb"\1_", data)  # this line is known not to be a comment
     spans = dialect.scan(shielded)
-    fields = split(Block(shielded, "", 0, spans.quotes, spans.comments), dialect)
+    fields = split(Block(shielded, "", 0, 0, spans.quotes, spans.comments), dialect)
     if not len(fields.firsts):
         return []
     row = slice(fields.firsts[0], fields.firsts[0] + fields.counts[0])

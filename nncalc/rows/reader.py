@@ -14,6 +14,7 @@ from nncalc.parallel import ordered_map
 from nncalc.rows.blocks import Block, Cutter
 from nncalc.rows.columns import Picker, Wanted
 from nncalc.rows.decimals import parse_decimals
+from nncalc.rows.dialect import line_ends
 from nncalc.rows.fields import Fields, split, trimmed, unquoted
 from nncalc.rows.layout import Layout, Sniffer
 from nncalc.rows.source import Source
@@ -50,6 +51,14 @@ class Rows:
         start = int(self._starts[row, column])
         field = self._block.data[start : self._ends[row, column]]
         return self._block.place(start + (len(field) - len(field.lstrip()) if field.strip() else 0))
+
+    def line_numbers(self) -> Ints:
+        """The line on which each row starts."""
+        block = self._block
+        if block.lines == len(self):
+            return np.arange(block.first_line, block.first_line + len(self))
+        ends = np.flatnonzero(line_ends(block.data))
+        return block.first_line + np.searchsorted(ends, self._starts[:, 0])
 
     def typed_lines(self) -> list[bytes]:
         """Each row as it was typed, from its first field to its last."""

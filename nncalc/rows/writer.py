@@ -30,7 +30,8 @@ class Punctuation(NamedTuple):
             return json.dumps(text, ensure_ascii=False)
         if self.format == "plain":
             return printable(text)
-        if re.search(r'[",;\t\r\n]|^[#\s]|\s$', text):
+        is_lost = self.separator in text or (self.separator == " " and not text)
+        if is_lost or re.search(r'["\t\r\n]|^[#\s]|\s$', text):
             return '"' + text.replace('"', '""') + '"'
         return text
 

@@ -1,0 +1,1 @@
+"""Golden files: finding them, comparing a network with them, and writing them."""

@@ -1,0 +1,49 @@
+"""What the columns of a golden file, or of another program's output, stand for."""
+
+from typing import NamedTuple
+
+from nncalc.network import Network
+from nncalc.rows.columns import matches
+from nncalc.rows.layout import Layout, is_number
+
+_PREDICTED = "_predicted"
+
+
+class Pins(NamedTuple):
+    inputs: dict[str, int]
+    """The column of each input that has one."""
+    neurons: dict[str, int]
+    strays: list[int]
+    """Columns that look like results but name no neuron. Any others are kept fields."""
+
+    def inputs_in_order(self, network: Network) -> list[int] | None:
+        """The inputs' columns, if the file carries them all."""
+        is_whole = self.inputs and len(self.inputs) == len(network.inputs)
+        return [self.inputs[name] for name in network.inputs] if is_whole else None
+
+
+def find_pins(network: Network, layout: Layout) -> Pins:
+    """Without a header, the columns are taken for the outputs, however many there are."""
+    header = layout.header
+    if header is None:
+        return Pins({}, {name: column for column, name in enumerate(network.outputs)}, [])
+    found = zip(network.names, matches(network.names, header), strict=True)
+    named = {name: columns[0] for name, columns in found if columns}
+    inputs = {name: named[name] for name in network.inputs if name in named}
+    neurons = {name: column for name, column in named.items() if name not in inputs}
+    # `fire --keep` renames a result that clashes with a kept column, and puts all results last.
+    renamed = {
+        name.removesuffix(_PREDICTED): column
+        for column, name in enumerate(header)
+        if name not in network.node and name.removesuffix(_PREDICTED) in neurons
+    }
+    known = {*named.values(), *renamed.values()}
+    last_input = max(inputs.values(), default=-1)
+    first_row = [*layout.first_row, *[""] * len(header)]
+    strays = [
+        column
+        for column in range(last_input + 1, len(header))
+        if column not in known and (is_number(first_row[column]) or (header[column] and not inputs))
+    ]
+    by_column = sorted((neurons | renamed).items(), key=lambda item: item[1])
+    return Pins(inputs, dict(by_column), strays)
