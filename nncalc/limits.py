@@ -15,7 +15,10 @@ class Limit(NamedTuple):
 
     def check(self, amount: int, place: Place | None = None) -> None:
         if amount > self.most:
-            raise TooLarge(f"too large: the limit is {self.wording}", place)
+            raise self.refusal(place)
+
+    def refusal(self, place: Place | None) -> TooLarge:
+        return TooLarge(f"too large: the limit is {self.wording}", place)
 
 
 FILE_BYTES = Limit(512 << 20, "a network file of 512 MB")

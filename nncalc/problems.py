@@ -36,7 +36,7 @@ class Problems:
     def check(self, limit: Limit, amount: int, at: int = NOWHERE) -> None:
         """Stop at once if `amount` is past the limit."""
         if amount > limit.most:
-            limit.check(amount, self.place(at))
+            raise limit.refusal(self.place(at))
 
     def raise_if_any(self) -> None:
         if self._found:

@@ -78,11 +78,11 @@ def run(arguments: Sequence[str]) -> int:
     except MemoryError:
         return _fail("nncalc: out of memory")
     except (OSError, SystemExit) as error:
-        # click turns a closed pipe into an exit of its own.
-        is_closed = any(isinstance(each, BrokenPipeError) for each in (error, error.__context__))
-        if isinstance(error, SystemExit) and not is_closed:
+        # click exits by itself in two cases: after completing a word, and on a closed pipe.
+        if "_NNCALC_COMPLETE" in os.environ:
             raise
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python would try to flush it again
+        is_closed = isinstance(error, BrokenPipeError | SystemExit)
         return 141 if is_closed else _fail(f"nncalc: {error}")
 
 

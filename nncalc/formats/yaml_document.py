@@ -7,6 +7,7 @@ what the same reader gave at the anchor.
 
 import re
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import yaml
@@ -95,7 +96,8 @@ class Document:
     def items(self, event: Event) -> Iterator[Event]:
         """The first event of each item in a list, or of each key and value in a mapping."""
         if span := self.unfold(event):
-            yield from self.items_within(*span)
+            with self.parsing_again(*span) as first:
+                yield from self.items(first)
             return
         self._depth += 1
         self._problems.check(limits.NESTING, self._depth, self.at(event))
@@ -118,10 +120,14 @@ class Document:
         self._end = self._folded.pop(start)
         return start, self._end
 
-    def items_within(self, start: int, end: int) -> Iterator[Event]:
-        """The items of a list that was hidden."""
+    @contextmanager
+    def parsing_again(self, start: int, end: int) -> Iterator[Event]:
+        """Take events from one value's own text for a while. Gives the first of them."""
         outer = self.next_event, self._base
-        yield from self.items(self._enter(start, end))
+        self.next_event, self._base = _Parser(self._text[start:end]).get_event, start
+        self.next_event()
+        self.next_event()
+        yield self.next_event()
         self.next_event, self._base = outer
 
     def entries(
@@ -182,18 +188,10 @@ class Document:
             if event.anchor not in self._anchors:
                 message = f"no anchor &{event.anchor} is complete before this alias"
                 raise Error(message, self._problems.place(self.at(event)))
-            outer = self.next_event, self._base
-            self.read(self._enter(*self._anchors[event.anchor]), reader)
-            self.next_event, self._base = outer
+            with self.parsing_again(*self._anchors[event.anchor]) as first:
+                self.read(first, reader)
         result: T = self._results[key]
         return result
-
-    def _enter(self, start: int, end: int) -> Event:
-        """Switch to parsing one value's own text again, and give its first event."""
-        self.next_event, self._base = _Parser(self._text[start:end]).get_event, start
-        self.next_event()
-        self.next_event()
-        return self.next_event()
 
     def _pieces(self, fold: bool) -> Iterator[str]:
         position = 0
@@ -215,6 +213,8 @@ class Document:
             return Error(message, self._problems.place(control.start() if control else 0))
         at = min(self._base + error.problem_mark.index, len(self._text.rstrip()))
         place = self._problems.place(at)
+        if "nesting" in str(error.problem):  # the parser reads ahead, and has a limit of its own
+            return limits.NESTING.refusal(place)
         line = place.text if place else ""
         context = f" {error.context}" if error.context else ""
         if error.context_mark and (opened := self._problems.place(error.context_mark.index)):

@@ -50,9 +50,13 @@ class NumberReaders:
             self._check_weights(self._text.count(",", *span), at)
             if (row := self._folded_row(*span)) is not None:
                 return row
+            with document.parsing_again(*span) as first:
+                return self._row_of_items(first, at)
+        return self._row_of_items(event, at)
 
-        values, batch = array("d"), []
-        for item in document.items_within(*span) if span else document.items(event):
+    def _row_of_items(self, event: Event, at: int) -> Floats:
+        document, values, batch = self._document, array("d"), []
+        for item in document.items(event):
             is_plain = type(item) is ScalarEvent and item.anchor is None and item.tag is None
             if is_plain:
                 batch.append(item)

@@ -44,6 +44,10 @@ class Dialect(NamedTuple):
     def padding(self) -> bytes:
         return b" " if self.separators == b"\t" else WHITESPACE
 
+    @property
+    def _has_trailing_comments(self) -> bool:
+        return b" " in self.separators
+
     def scan(self, data: bytes) -> Spans:
         """The quotes and comments in whole lines."""
         if not self._may_have_comments(data):
@@ -61,7 +65,7 @@ class Dialect(NamedTuple):
 
     def _may_have_comments(self, data: bytes) -> bool:
         return b"#" in data and (
-            self.is_spaced
+            self._has_trailing_comments
             or data.lstrip().startswith(b"#")
             or bool(_LINE_OPENS_WITH_HASH.search(data))
         )
@@ -77,7 +81,8 @@ class Dialect(NamedTuple):
                 before -= 1
             opens_line = not before or data[before - 1] in b"\r\n"
             if data[at] != QUOTE:
-                is_trailing = self.is_spaced and before < at and data[position] in b" \t\r\n"
+                stands_alone = before < at and data[position] in b" \t\r\n"
+                is_trailing = stands_alone and self._has_trailing_comments
                 if self._is_comment(data, at) if opens_line else is_trailing:
                     position = _line_end(data, at)
                     comments.append((at, position))

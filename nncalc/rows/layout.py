@@ -40,7 +40,7 @@ class _Line:
 
     def __init__(self, block: Block, decimal_comma: bool) -> None:
         self.block = block
-        self.is_comment = bool(block.comments)
+        self.is_comment = bool(block.comments) and not block.data[: block.comments[0][0]].strip()
         data = block.data.lstrip(b" \t#") if self.is_comment else block.data
         self.splits: dict[bytes, list[str]] = {}
         for separator in (b";", b",", b"\t"):

@@ -82,3 +82,55 @@ def geometric_mean(ratios):
 
 def report(job, ratio, target=""):
     print(f"{job:<72}{ratio:8.2f}x  {target}", flush=True)
+
+
+def write_rows(path, count, width, spelling="%.6f", scale=1, separator=" ", header="", before=""):
+    """Random rows, each after `before`. Past 50,000 rows they repeat, which no reader can use."""
+    values = np.random.default_rng(1).normal(0, scale, (min(count, 50_000), width))
+    line = before + separator.join([spelling] * width) + "\n"
+    text = (line * len(values) % tuple(values.ravel().tolist())).encode()
+    with open(path, "wb") as file:
+        file.write(header.encode())
+        file.writelines([text] * (count // len(values)))
+    return path
+
+
+def save_peer_model(network, dtype, path):
+    """A dense network as the ONNX model that a framework would export, with `x` as its input."""
+    from onnx import helper, numpy_helper, save
+
+    nodes, tensors, last = [], [], "x"
+    for index, layer in enumerate(network.layers):
+        first = layer.nodes.start - len(network.inputs)
+        weights = network.weights[layer.links].reshape(layer.shape).T
+        biases = network.biases[first : first + len(layer.nodes)]
+        for name, array in [(f"w{index}", weights), (f"b{index}", biases)]:
+            tensors.append(numpy_helper.from_array(array.astype(dtype), name))
+        nodes.append(
+            helper.make_node("Gemm", [last, f"w{index}", f"b{index}"], [last := f"s{index}"])
+        )
+        if (name := network.activations[first].name) != "identity":
+            nodes.append(helper.make_node(name.title(), [last], [last := f"a{index}"]))
+    kind = helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
+    ends = [("x", len(network.inputs)), (last, len(network.outputs))]
+    inputs, outputs = ([helper.make_tensor_value_info(n, kind, [None, w])] for n, w in ends)
+    graph = helper.make_graph(nodes, "peer", inputs, outputs, tensors)
+    save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8), path)
+    return str(path)
+
+
+def irregular_network(neurons, fan_in=5, inputs=10, outputs=5, activation="sigmoid", path=None):
+    """A random graph in which each neuron is linked from a few of those before it."""
+    random = np.random.default_rng(0)
+    builder = Builder()
+    builder.inputs = [f"x{number}" for number in range(1, inputs + 1)]
+    names = [*builder.inputs, *(f"n{number}" for number in range(neurons))]
+    for node in range(inputs, len(names)):
+        builder.add_neuron(names[node], activation, round(random.normal(), 6))
+        for source in set(random.integers(node, size=fan_in).tolist()):
+            builder.add_link(names[source], names[node], round(random.normal(0, 0.5), 6))
+    builder.outputs = names[-outputs:]
+    network = builder.build()
+    if path:
+        nncalc.save(network, path)
+    return network
