@@ -12,12 +12,13 @@ from nncalc.errors import Error
 if TYPE_CHECKING:
     from nncalc.formats import load, save
     from nncalc.network import Network
+    from nncalc.training.run import train
 
 __version__ = "0.1.0"
-__all__ = ["Error", "Network", "load", "save"]
+__all__ = ["Error", "Network", "load", "save", "train"]
 
 # Imported on use, so that the command can set numpy up before numpy loads.
-_HOMES = {"Network": "network", "load": "formats", "save": "formats"}
+_HOMES = {"Network": "network", "load": "formats", "save": "formats", "train": "training.run"}
 
 if not TYPE_CHECKING:
 

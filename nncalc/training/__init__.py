@@ -1,0 +1,1 @@
+"""Training, for any graph: by the book, or with nothing to tune."""

@@ -1,0 +1,60 @@
+"""Training with nothing to tune: one of three plans, chosen by the look of the data."""
+
+import math
+
+import numpy as np
+
+from nncalc.arrays import Floats
+from nncalc.errors import counted
+from nncalc.training.decay import fit_with_decay
+from nncalc.training.minibatches import fit_in_minibatches
+from nncalc.training.optimizers import Point
+from nncalc.training.search import Search
+
+_TOO_FEW_TO_SPARE = 12
+_MOST_BIT_PATTERNS = 64
+_MOST_LEVELS = 4
+_MANY_ROWS = 5000
+_MANY_PRODUCTS = 3e7
+_MOST_STARTS = 40
+
+
+def fit_automatically(search: Search, targets: Floats) -> Floats:
+    """The parameters, given the `targets` in their own units."""
+    start, kinds = search.start(), search.kinds()
+    rows, distinct = len(kinds), int(kinds.max()) + 1
+    if distinct <= _TOO_FEW_TO_SPARE or _is_exact_table(search.inputs, targets, distinct):
+        return _fit_whole(search, start)
+    if rows > _MANY_ROWS or (rows > _MANY_ROWS / 5 and rows * len(start) > _MANY_PRODUCTS):
+        return fit_in_minibatches(search, start, kinds)
+    return fit_with_decay(search, start, kinds)
+
+
+def _is_exact_table(inputs: Floats, targets: Floats, distinct: int) -> bool:
+    """Whether whole numbers are given for every combination of inputs, or for a few bit patterns.
+
+    Such a table is there to be learnt by heart, and no row of it need follow from the others.
+    """
+    if len(inputs) > _MANY_ROWS or (targets % 1).any():
+        return False
+    levels = (1 + np.count_nonzero(np.diff(np.sort(inputs, axis=0), axis=0), axis=0)).tolist()
+    is_complete = max(levels) <= _MOST_LEVELS and math.prod(levels) == distinct
+    return is_complete or (max(levels) <= 2 and distinct <= _MOST_BIT_PATTERNS)
+
+
+def _fit_whole(search: Search, start: Floats) -> Floats:
+    objective = search.objective()
+    most = int(np.clip(_MANY_PRODUCTS / 10 / (objective.rows * len(start)), 2, _MOST_STARTS))
+    best, starts = Point(start, math.inf, math.inf), 0
+    while starts < most and best.loss > 1e-7 * search.unit:
+        # A little decay at first keeps neurons from saturating before they have found a use.
+        decay = 1e-4 * search.decay_for(objective.loss(start))
+        point = search.descend(objective, start, decay, precisely=True)
+        point = search.descend(objective, point.parameters, 0.0, precisely=True, effort=4)
+        if point.loss < best.loss * (1 - 1e-6):
+            best, search.journal.best = point, point.parameters
+        start, starts = search.drawn(), starts + 1
+    search.require_finite(best.loss)
+    tries = f", best of {counted(starts, 'start')}" if starts > 1 else ""
+    search.journal.history.remark = f"a small table, fitted whole{tries}"
+    return best.parameters

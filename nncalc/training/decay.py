@@ -1,0 +1,94 @@
+"""The usual plan: less and less weight decay, for as long as that helps rows that are held back.
+
+Noisy data stops early, with small weights. Exact data goes on to almost none, and the way there
+avoids most poor minima. Last, all the rows are fitted with the decay that did best.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from nncalc.arrays import Flags, Floats, Ints
+from nncalc.training.search import Search
+
+_FOLDS = 5
+_ROWS_TO_JUDGE_BY = 80
+_MOST_STAGES = 24
+_MOST_IDLE_STAGES = 4
+_STUCK = 0.9  # a quarter of the decay should lower the loss to less than this share
+
+
+class _Fold:
+    """A network that is fitted to most rows, and judged on the rest."""
+
+    def __init__(self, search: Search, is_held: Flags, start: Floats) -> None:
+        self._search = search
+        self._fitted, self._held = search.objective(~is_held), search.objective(is_held)
+        self.parameters = start
+        self.loss = math.inf
+
+    def advance(self, decay: float, shake: float, precisely: bool) -> Floats:
+        """Go on from where it was, and give the loss of each row that is held back."""
+        search = self._search
+        start = self.parameters + search.drawn(shake)  # wakes neurons that decay has silenced
+        point = search.descend(self._fitted, start, decay, precisely)
+        if not precisely and not point.loss < _STUCK * self.loss:
+            fresh = search.descend(self._fitted, search.drawn(), decay, precisely)
+            point = fresh if fresh.cost < point.cost else point
+        self.parameters, self.loss = point.parameters, point.loss
+        return self._held.by_row(point.parameters)
+
+
+class _Stage(NamedTuple):
+    decay: float
+    parameters: Floats
+    fitted: float
+    held: float
+    by_row: Floats
+
+    def lead(self, other: "_Stage") -> float:
+        """By how many standard errors it does better on the rows that are held back."""
+        if self.held < other.held / 2:
+            return math.inf
+        gains = other.by_row - self.by_row
+        return float(gains.mean() * math.sqrt(len(gains)) / gains.std())
+
+
+def fit_with_decay(search: Search, start: Floats, kinds: Ints) -> Floats:
+    count = min(_FOLDS, math.ceil(_FOLDS * _ROWS_TO_JUDGE_BY / len(kinds)))
+    # The first fold takes the middle row of each five, and leaves the extremes to be fitted.
+    folds = [_Fold(search, kinds % _FOLDS == (2 + i) % _FOLDS, start) for i in range(count)]
+    everything = search.objective()
+    given = everything.loss(start)
+    best = last = _stage(folds, search.decay_for(given), 0.0, search.is_nearly_exact(given))
+    idle = 0
+    for _ in range(_MOST_STAGES):
+        if best.held < search.floor or idle == _MOST_IDLE_STAGES:
+            break
+        decay = min(last.decay / 4, search.decay_for(last.held))
+        shake = 0.1 * math.sqrt(np.fmin(1.0, last.held / search.unit))
+        stage = _stage(folds, decay, shake, search.is_nearly_exact(last.held))
+        lead, has_learnt = stage.lead(best), stage.fitted < _STUCK * last.fitted
+        if lead > 0.3:
+            best, idle, search.journal.best = stage, 0, stage.parameters
+        elif has_learnt and (lead < -1 or idle) and not stage.fitted > stage.held / 1.2:
+            break  # what it learns now is noise
+        else:
+            idle += 1
+        last = stage
+
+    point = search.descend(
+        everything, best.parameters, best.decay, search.is_nearly_exact(best.held)
+    )
+    search.require_finite(point.loss)
+    decay = best.decay / everything.rows
+    search.journal.history.remark = f"weight decay {decay:.2g}, chosen on rows held back"
+    return point.parameters
+
+
+def _stage(folds: list[_Fold], decay: float, shake: float, precisely: bool) -> _Stage:
+    by_row = np.concatenate([fold.advance(decay, shake, precisely) for fold in folds])
+    fitted = sum(fold.loss for fold in folds) / len(folds)
+    held = float(np.fmin(by_row.mean(), math.inf))  # nan would compare as neither better nor worse
+    return _Stage(decay, folds[0].parameters, fitted, held, by_row)
