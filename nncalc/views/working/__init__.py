@@ -1,0 +1,1 @@
+"""The working that `explain` prints: lines of arithmetic, and their layout."""
