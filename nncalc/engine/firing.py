@@ -15,6 +15,7 @@ _CELLS_IN_CACHE = 1 << 16
 _MOST_CELLS = 1 << 20
 _NARROWEST_CHUNK = 192
 _WIDEST_CHUNK = 8192
+_LANES = 96  # suits BLAS kernels, and keeps rows from falling a power of two apart in the cache
 
 # Entering a copy of this context silences numpy in a tenth of the time that `errstate` takes.
 _QUIET = contextvars.Context()
@@ -28,11 +29,11 @@ class Engine:
         plan.graph.require_trained()
         self.plan = plan
         chunk = min(max(_CELLS_IN_CACHE // plan.height, _NARROWEST_CHUNK), _WIDEST_CHUNK)
-        self._chunk = max(1, min(chunk // 16 * 16, _MOST_CELLS // plan.height))
+        self._chunk = max(1, min(chunk // _LANES * _LANES, _MOST_CELLS // plan.height))
         # While the squares of all values add up to less than this, no sum can have overflowed.
         self._safe_energy = 1e300 if np.abs(plan.cells).max() < 1e150 else 0.0
         self._idle_vectors: list[tuple[Trace, Floats, Floats]] = []
-        self._idle_chunks: list[Trace] = []
+        self._idle_traces: dict[int, list[Trace]] = {}
 
     def vector(self, inputs: Floats) -> Floats:
         """The outputs for one vector."""
@@ -99,16 +100,7 @@ class Engine:
             return values, np.arange(count)
 
         screen = paper.Screen(self.plan, count)
-        trace = self._trace(count)
-        width = trace.values.shape[1]
-        for start in range(0, count, width):
-            start = min(start, count - width)  # the last chunk overlaps, to fit the same table
-            vectors = slice(start, start + width)
-            trace.inputs[...] = inputs[vectors].T
-            screen.run(trace, vectors, self._safe_energy)
-            values[:, vectors] = trace.values[rows]
-        if width == self._chunk:
-            self._idle_chunks.append(trace)
+        self._fire_chunks(inputs, rows, values, screen, range(0, count, self._chunk))
 
         if not needs_bounds:
             return values, np.flatnonzero(screen.overflowed())
@@ -117,13 +109,28 @@ class Engine:
             doubtful |= has_tie(values, sizes[rows, np.newaxis])
         return values, np.flatnonzero(doubtful)
 
-    def _trace(self, count: int) -> Trace:
-        if count < self._chunk:
-            return Trace(self.plan, max(count, 1))
+    def _fire_chunks(
+        self, inputs: Floats, rows: Ints, values: Floats, screen: paper.Screen, starts: range
+    ) -> None:
+        for start in starts:
+            vectors = slice(start, start + self._chunk)
+            chunk = inputs[vectors]
+            count = len(chunk)
+            trace = self._borrow(count)
+            trace.inputs[:, :count] = chunk.T
+            trace.inputs[:, count:] = chunk[-1:].T
+            screen.run(trace, vectors, self._safe_energy)
+            values[:, vectors] = trace.values[rows, :count]
+            self._idle_traces[trace.values.shape[1]].append(trace)
+
+    def _borrow(self, count: int) -> Trace:
+        """A trace at least so wide. There are few widths, so that traces can be used again."""
+        grain = 1 << max(count.bit_length() - 3, 0)
+        width = min(-(-count // grain) * grain, self._chunk)
         try:
-            return self._idle_chunks.pop()
+            return self._idle_traces.setdefault(width, []).pop()
         except IndexError:
-            return Trace(self.plan, self._chunk)
+            return Trace(self.plan, width)
 
     def _on_paper(
         self, inputs: Floats, rows: Ints, doubtful: Ints

@@ -25,7 +25,7 @@ class Trace:
     ) -> None:
         self.plan = plan
         self.cells = plan.cells if cells is None else cells
-        self.values: Floats = np.ones((plan.height, width))
+        self.values: Floats = _aligned_ones(plan.height, width)
         self.sums: Floats = np.zeros_like(self.values) if keep_sums else self.values
         self.inputs = self.values[: plan.input_count]
         self.sizes: Floats | None = None
@@ -50,6 +50,13 @@ class Trace:
                 activate(step, sums, values)
             elif apply:
                 apply(sums, values)
+
+
+def _aligned_ones(height: int, width: int) -> Floats:
+    """A table that starts on a cache line, which wide vector instructions load much faster."""
+    room = np.ones(height * width + 7)
+    start = -room.__array_interface__["data"][0] % 64 // 8
+    return room[start : start + height * width].reshape(height, width)
 
 
 def _is_identity(step: Step) -> bool:

@@ -79,7 +79,7 @@ class Screen:
         clearance = self._clearance[vectors]
 
         def watch(arguments: Floats) -> None:
-            np.minimum(clearance, np.abs(arguments).min(axis=0), out=clearance)
+            np.minimum(clearance, np.abs(arguments).min(axis=0)[: len(clearance)], out=clearance)
 
         def activate(step: Step, sums: Floats, out: Floats) -> None:
             if isinstance(step.activation, Formula) and step.activation.has_edges:
@@ -119,12 +119,17 @@ def tolerance(values: Floats, sizes: Floats) -> Floats:
 def is_tie(values: Floats, sizes: Floats, decimals: int) -> Flags:
     """Which values lie, on paper, halfway between two numbers with so many decimals."""
     scale = np.float64(10) ** decimals
-    scaled = np.abs(values) * scale
-    distance = np.abs(scaled - np.floor(scaled) - 0.5)
-    ties: Flags = distance <= _WIDEST_TIE
-    where = np.nonzero(ties)
-    reach = tolerance(values[where], np.broadcast_to(sizes, values.shape)[where]) * scale
-    ties[where] = (distance[where] <= reach) & (scaled[where] < _NO_TIES_FROM)
+    scaled = values * scale
+    largest = max(scaled.max(initial=0), -scaled.min(initial=0))
+    scaled -= np.rint(scaled)
+    from_whole = np.abs(scaled, scaled)
+    widest = NOISE * np.max(sizes, initial=0) * scale + _LAST_BITS * largest
+    ties: Flags = from_whole >= 0.5 - np.fmin(widest, _WIDEST_TIE)
+    if ties.any():
+        where = np.unravel_index(np.flatnonzero(ties), ties.shape)
+        near = values[where]
+        reach = tolerance(near, np.broadcast_to(sizes, values.shape)[where]) * scale
+        ties[where] = (from_whole[where] >= 0.5 - reach) & (np.abs(near) * scale < _NO_TIES_FROM)
     return ties
 
 
@@ -132,8 +137,8 @@ def is_tie(values: Floats, sizes: Floats, decimals: int) -> Flags:
 def settled(values: Floats, sizes: Floats, decimals: int) -> Floats:
     """The values with each rounding tie moved to its even neighbour, ready for printf."""
     scale = np.float64(10) ** decimals
-    even = np.rint(np.floor(values * scale) + 0.5) / scale
-    return np.where(is_tie(values, sizes, decimals), even, values)
+    ties = is_tie(np.atleast_1d(values), sizes, decimals).reshape(np.shape(values))
+    return np.where(ties, np.rint(np.floor(values * scale) + 0.5) / scale, values)
 
 
 def shown(sums: Floats, sizes: Floats, decimals: int | None) -> Floats:

@@ -11,9 +11,9 @@ from nncalc.arrays import Ints
 from nncalc.errors import Error, Place
 from nncalc.files import with_newlines
 from nncalc.rows.dialect import Dialect, Spans, line_ends
-from nncalc.rows.source import Source
+from nncalc.rows.source import CHUNK_BYTES, Source
 
-_BLOCK_BYTES = 1 << 18  # small enough that a block's arrays stay in the cache
+_BLOCK_BYTES = CHUNK_BYTES * 5 // 4  # a chunk, and the line that was left over from the last
 
 
 class Block(NamedTuple):

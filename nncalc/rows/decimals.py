@@ -19,10 +19,13 @@ _MARGIN = 8 * _MOST_WORDS
 _ZERO = ord("0")
 _LAST_BYTES = np.array([2**64 - 2 ** (64 - 8 * count) for count in range(9)], "<u8")
 _EXACT_POWERS = np.array([float(10**power) for power in range(23)])
+_DIVISORS = np.outer(_EXACT_POWERS, [1, -1]).ravel()
 
 
 def parse_decimals(data: bytes, starts: Ints, ends: Ints, mark: str) -> tuple[Floats, Flags]:
     """The fields' values, and which of them are sure. The others need a closer look."""
+    if not len(starts):
+        return np.zeros(0), np.zeros(0, bool)
     text = np.frombuffer(data, np.uint8)
     digits = np.zeros((len(data) + _MARGIN) // 8 + 2, "<u8")
     np.bitwise_xor(text, _ZERO, digits.view(np.uint8)[_MARGIN : _MARGIN + len(data)])
@@ -33,15 +36,17 @@ def parse_decimals(data: bytes, starts: Ints, ends: Ints, mark: str) -> tuple[Fl
         exponents, tails = _exponents(text, digits, ends, lengths)
         if exponents is not None:
             ends, lengths = ends - tails, lengths - tails
-    mantissas, decimals, is_sure = _mantissas(digits, ends, lengths, mark)
+    longest = int(lengths.max())
+    words = _words(digits, ends, lengths, max(1, min((longest + 7) // 8, _MOST_WORDS)))
+    mantissas, decimals, is_sure = _mantissas(words, lengths, mark)
 
-    if exponents is None and lengths.max(initial=0) <= 16:
+    if exponents is None and longest <= 16:
         # Both are exact, or the divisor is 1, so the one rounding is the right one.
-        values = mantissas.view(np.int64) / _EXACT_POWERS.take(decimals, mode="clip")
-    else:
-        powers = (0 if exponents is None else exponents) - decimals.astype(np.intp)
-        values = _scaled(np.where(is_sure, mantissas, 0), powers, is_sure)
-    values.view(np.uint64)[...] |= is_negative.astype(np.uint64) << 63
+        divisors = _DIVISORS.take(2 * decimals + is_negative.view(np.uint8), mode="clip")
+        return np.divide(mantissas.view(np.int64), divisors, divisors), is_sure
+    powers = (0 if exponents is None else exponents) - decimals.astype(np.intp)
+    values = _scaled(mantissas if is_sure.all() else mantissas * is_sure, powers, is_sure)
+    values *= _DIVISORS.take(is_negative.view(np.uint8))
     return values, is_sure
 
 
@@ -71,36 +76,47 @@ def _words(digits: Words, ends: Ints, lengths: Ints, count: int) -> Iterator[Wor
         later = earlier
 
 
-def _mantissas(digits: Words, ends: Ints, lengths: Ints, mark: str) -> tuple[Words, Bytes, Flags]:
+def _mantissas(words: Iterator[Words], lengths: Ints, mark: str) -> tuple[Words, Bytes, Flags]:
     """The digits as a whole number, how many of them follow the mark, and whether all was well."""
     code = ord(mark) ^ _ZERO
-    count = max(1, min(_MOST_WORDS, (int(lengths.max(initial=0)) + 7) // 8))
-    marks, decimals = np.zeros((2, len(ends)), np.uint8)
-    is_sure = lengths <= 8 * count
+    marks = decimals = had_mark = np.zeros(1, np.uint8)
+    is_sure = np.ones(len(lengths), bool)
     scale: Any = 1
-    for number, word in enumerate(_words(digits, ends, lengths, count)):
-        at_mark = (word.view(np.uint8) == code).view("<u8")
+    for number, word in enumerate(words):
+        at_mark = _once_if_alike((word.view(np.uint8) == code).view("<u8"))
         has_mark = np.bitwise_count(at_mark)
         word ^= at_mark * code
-        is_sure &= (word.view(np.uint8) > 9).view("<u8") == 0
-        at_mark -= has_mark  # now the bits before the mark
-        marks += has_mark
-        decimals += has_mark * (8 * number + 7 - (np.bitwise_count(at_mark) >> 3))
-        at_mark &= word
-        at_mark *= 255
-        word += at_mark  # the digits before the mark have moved up into its place
+        _require_digits(word, is_sure)
+        before_mark = at_mark - has_mark
+        marks = marks + has_mark
+        decimals = decimals + has_mark * (8 * number + 7 - (np.bitwise_count(before_mark) >> 3))
+        if has_mark.any():
+            moving = word & before_mark
+            moving *= 255
+            word += moving  # the digits before the mark have moved up into its place
         _join_digits(word)
         if number == 0:
             mantissas = word
         else:
+            scale = scale * (10**8 - had_mark * np.uint64(9 * 10**7))
             if number == 2:
                 is_sure &= word < np.where(scale == 10**16, np.uint64(10**3), np.uint64(10**4))
             word *= scale
             mantissas += word
-        if number + 1 < count:
-            scale = scale * (10**8 - has_mark * np.uint64(9 * 10**7))
-    is_sure &= (marks <= 1) & (lengths > marks)
+        had_mark = has_mark
+    if marks.max() > 1 or not marks.max() < lengths.min() <= lengths.max() <= 8 * _MOST_WORDS:
+        is_sure &= (marks <= 1) & (lengths > marks) & (lengths <= 8 * _MOST_WORDS)
     return mantissas, decimals, is_sure
+
+
+def _once_if_alike(words: Words) -> Words:
+    """In a file of fixed decimals all fields agree, and one word can stand for them."""
+    return words[:1] if words[0] == words[-1] and (words == words[0]).all() else words
+
+
+def _require_digits(words: Words, is_sure: Flags) -> None:
+    if words.view(np.uint8).max() > 9:
+        is_sure &= (words.view(np.uint8) > 9).view("<u8") == 0
 
 
 def _join_digits(words: Words) -> None:
@@ -113,22 +129,23 @@ def _join_digits(words: Words) -> None:
 def _exponents(text: Bytes, digits: Words, ends: Ints, lengths: Ints) -> tuple[Ints | None, Ints]:
     """Each field's exponent, and the length of its `e-07`, if it has a proper one."""
     (word,) = _words(digits, ends, lengths, 1)
-    at_e = (word.view(np.uint8) | 0x20 == (ord("e") ^ _ZERO) | 0x20).view("<u8")
+    at_e = _once_if_alike((word.view(np.uint8) | 0x20 == (ord("e") ^ _ZERO) | 0x20).view("<u8"))
     if not at_e.any():
         return None, lengths
     tails = 8 - (np.bitwise_count(at_e - 1) >> 3).astype(np.intp)
     is_negative, digit_counts = _signs(text, ends - np.maximum(tails - 1, 0), ends)
     word &= _LAST_BYTES.take(digit_counts, mode="clip")
-    is_proper = ((word.view(np.uint8) > 9).view("<u8") == 0) & (digit_counts > 0)
+    is_proper = digit_counts > 0
+    _require_digits(word, is_proper)
     _join_digits(word)
-    exponents = word.view(np.int64) * is_proper
-    return exponents * (1 - 2 * is_negative.view(np.int8)), tails * is_proper
+    signs = is_proper.view(np.int8) * (1 - 2 * is_negative.view(np.int8))
+    return word.view(np.int64) * signs, tails if is_proper.all() else tails * is_proper
 
 
 def _scaled(mantissas: Words, powers: Ints, is_sure: Flags) -> Floats:
     """mantissa × 10^power. Those too near halfway between two floats are marked as not sure."""
     highs = mantissas.astype(np.float64)
-    if highs.max(initial=0) < 2**53 and np.abs(powers).max(initial=0) < len(_EXACT_POWERS):
+    if highs.max() < 2**53 and np.abs(powers).max() < len(_EXACT_POWERS):
         up, down = (_EXACT_POWERS.take(each, mode="clip") for each in (powers, -powers))
         return np.asarray(highs * up / down)
     lows = (mantissas - highs.astype(np.uint64)).view(np.int64)

@@ -38,7 +38,11 @@ def split(block: Block, dialect: Dialect) -> Fields:
     starts = np.empty_like(ends)
     starts[0] = 0
     np.add(ends[:-1], 1, starts[1:])
-    row_stops = np.flatnonzero(is_end.take(ends)) + 1
+    width, rest = divmod(len(ends), block.lines)
+    if width and not rest and is_end.take(ends[width - 1 :: width]).all():
+        row_stops = np.arange(width, len(ends) + 1, width)
+    else:
+        row_stops = np.flatnonzero(is_end.take(ends)) + 1
 
     if dialect.is_spaced and not (is_field := starts < ends).all():
         kept = np.flatnonzero(is_field)
@@ -47,8 +51,9 @@ def split(block: Block, dialect: Dialect) -> Fields:
             ends.take(kept),
             is_field.cumsum()[row_stops - 1],
         )
-    counts = np.diff(row_stops, prepend=0)
-    fields = Fields(starts, ends, row_stops - counts, counts)
+    firsts = np.concatenate([[0], row_stops[:-1]])
+    counts = row_stops - firsts
+    fields = Fields(starts, ends, firsts, counts)
     if dialect.is_spaced:
         return fields if counts.all() else _without(fields, counts == 0)
     return _without_empty_rows(fields, text, dialect)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from nncalc.errors import Error, Place, counted, listed
 from nncalc.rows.blocks import Block, Cutter
 from nncalc.rows.columns import Picker, matches
-from nncalc.rows.dialect import WHITESPACE, Dialect
+from nncalc.rows.dialect import WHITESPACE, Dialect, line_ends
 from nncalc.rows.fields import split, unquoted
 
 _MOST_TITLES = 20
@@ -80,8 +80,8 @@ def _fields(data: bytes, separator: bytes) -> list[str]:
     dialect = Dialect(separator)
     data = b"\n" + data if data.endswith((b"\n", b"\r")) else b"\n" + data + b"\n"
     shielded = re.sub(rb"^(\s*)#", rb"\1_", data)  # this line is known not to be a comment
-    spans = dialect.scan(shielded)
-    fields = split(Block(shielded, "", 0, 0, spans.quotes, spans.comments), dialect)
+    spans, lines = dialect.scan(shielded), int(line_ends(shielded).sum())
+    fields = split(Block(shielded, "", 0, lines, spans.quotes, spans.comments), dialect)
     if not len(fields.firsts):
         return []
     row = slice(fields.firsts[0], fields.firsts[0] + fields.counts[0])

@@ -70,10 +70,12 @@ def _spelled(digits: Ints, exponents: Ints, is_negative: Flags) -> Bytes:
     """As for fixed decimals: write the digits, with a 0 where the point goes, onto a stencil."""
     is_plain = (exponents >= _PLAIN_EXPONENTS.start) & (exponents < _PLAIN_EXPONENTS.stop)
     places = exponents * is_plain
-    units = (10 ** np.arange(_DIGITS, 0, -1)).take(places + 1, mode="clip")
+    units: Ints = (10 ** np.arange(_DIGITS, 0, -1)).take(places + 1, mode="clip")
     kinds = np.where(is_plain, exponents - _PLAIN_EXPONENTS.start, len(_PLAIN_EXPONENTS))
-    stencils = _stencils().take((kinds * _DIGITS + _trailing_zeros(digits)) * 2 + is_negative, 0)
-    write_digits(digits + digits // units * 9 * units, _DIGITS + 1, stencils.view(np.uint32))
+    kinds = (kinds * _DIGITS + _trailing_zeros(digits)) * 2 + is_negative
+    stencils: Bytes = _stencils().take(kinds, 0)
+    digits += digits // units * 9 * units
+    write_digits(digits, _DIGITS + 1, stencils.view(np.uint32))
     if is_plain.all():
         return stencils
     return np.hstack([stencils, _endings().take(exponents + _LARGEST_EXPONENT, 0)])
@@ -81,14 +83,13 @@ def _spelled(digits: Ints, exponents: Ints, is_negative: Flags) -> Bytes:
 
 def _trailing_zeros(digits: Ints) -> Ints:
     """16 at most, so that zero keeps a digit."""
-    zeros = (digits == 0).astype(np.int64)
-    for count in (8, 4, 2, 1):
+    zeros = np.zeros_like(digits)
+    for count in (8, 4, 2, 1, 1):
         shorter = digits // 10**count
         is_whole = shorter * 10**count == digits
         digits = digits + (shorter - digits) * is_whole
         zeros += count * is_whole
-    total: Ints = zeros + (digits == 10)
-    return total
+    return zeros
 
 
 @cache

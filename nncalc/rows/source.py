@@ -10,7 +10,7 @@ from nncalc.errors import Error, Place, quoted
 from nncalc.files import open_to_read
 from nncalc.parallel import widen_pipe
 
-_CHUNK = 1 << 18
+CHUNK_BYTES = 1 << 19  # small enough that a block's arrays stay in the cache
 
 # Bytes that the named encoding lacks stay invalid as UTF-8, so that one check locates them all.
 codecs.register_error("nncalc-invalid", lambda error: ("\0", error.end))
@@ -46,7 +46,7 @@ class FileSource:
     def read(self) -> bytes:
         while True:
             try:
-                data = os.read(self._descriptor, _CHUNK)
+                data = os.read(self._descriptor, CHUNK_BYTES)
                 if self._decoder is None:
                     return data
                 text = self._decoder.decode(data, final=not data)

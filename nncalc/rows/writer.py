@@ -86,8 +86,7 @@ class Writer:
             texts.append(closing + separator)
         texts[-1] = texts[-1].removesuffix(separator) + "}" * is_json + "\n"
 
-        start, *gaps = (text.encode(errors="surrogateescape") for text in texts)
-        self._start = np.frombuffer(start, np.uint8)
+        self._start, *gaps = (text.encode(errors="surrogateescape") for text in texts)
         self._labels = None
         if labels:
             end = gaps.pop()
@@ -100,19 +99,19 @@ class Writer:
         cells = self.numbers.cells(values.ravel())
         if self._decimal_mark != ord("."):
             cells = np.where(cells == ord("."), np.uint8(self._decimal_mark), cells)
-        width, start = cells.shape[1], len(self._start)
-        end = start + columns * (width + self._gaps.shape[1])
-        lines = np.empty((rows, end + (0 if self._labels is None else self._labels.shape[1])), "u1")
-        if start:
-            _whole(lines[:, :start])[...] = _whole(self._start)
-        if columns:
-            body = lines[:, start:end].reshape(rows, columns, (end - start) // columns)
-            _whole(body[..., :width])[...] = _whole(cells).reshape(rows, columns)
-            _whole(body[..., width:])[...] = _whole(self._gaps)
+        slots = np.zeros((columns, cells.shape[1] + self._gaps.shape[1]), np.uint8)
+        slots[:, cells.shape[1] :] = self._gaps
+        start, end = len(self._start), len(self._start) + slots.size
+        blank_label = b"" if self._labels is None else bytes(self._labels.shape[1])
+        blank_line = self._start + slots.tobytes() + blank_label
+
+        data = bytearray(blank_line) * rows
+        lines = np.frombuffer(data, np.uint8).reshape(rows, len(blank_line))
+        body = lines[:, start:end].reshape(rows, *slots.shape)
+        _whole(body[..., : cells.shape[1]])[...] = _whole(cells).reshape(rows, columns)
         if self._labels is not None and winners is not None:
-            lines[:, end:] = self._labels.take(winners, 0)
-        data = lines.tobytes()
-        return data.translate(None, b"\0") if b"\0" in data else data
+            _whole(lines[:, end:])[...] = _whole(self._labels).take(winners)
+        return bytes(data).translate(None, b"\0") if b"\0" in data else bytes(data)
 
 
 def _whole(cells: Bytes) -> Any:

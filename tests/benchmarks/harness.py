@@ -1,5 +1,6 @@
 """What the benchmarks share. Each is a script: `python tests/benchmarks/NAME.py`."""
 
+import compileall
 import math
 import os
 import subprocess
@@ -15,6 +16,9 @@ from nncalc.builder import Builder
 
 NNCALC = str(Path(sys.executable).with_name("nncalc"))
 NETWORKS = Path(__file__).parents[2] / "networks"
+
+# An installed package has its bytecode; a checkout may not.
+compileall.compile_dir(Path(nncalc.__file__).parent, quiet=1)
 
 
 def best_times(*jobs, repeats=5):

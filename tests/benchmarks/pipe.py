@@ -1,6 +1,5 @@
 """`fire` in a pipe, against a C program and against polars with ONNX Runtime; start-up; memory."""
 
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -77,7 +76,7 @@ def c_program(network, activation, folder):
             for (int j = 0; j < {outputs}; j++)
                 printf(j + 1 < {outputs} ? "%10.6f " : "%10.6f\\n", {out}[j]);
         }} }}""")
-    subprocess.run(["gcc", "-O3", "-march=native", "peer.c", "-o", "peer", "-lm"], cwd=folder, check=True)
+    command("gcc", "-O3", "-march=native", folder / "peer.c", "-o", folder / "peer", "-lm")()
     return folder / "peer"
 
 

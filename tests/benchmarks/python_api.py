@@ -1,6 +1,7 @@
 """`net.fire` from Python, against ONNX Runtime and neat-python."""
 
 import tempfile
+import time
 from pathlib import Path
 
 import neat
@@ -35,7 +36,7 @@ def large_array(folder, shape, activation, count):
     np.testing.assert_allclose(peer.run(None, {"x": rows})[0], network.fire(rows), atol=1e-9)
     # Each runs by itself, since ONNX Runtime's threads spin on for a while after a call.
     (theirs,) = best_times(lambda: peer.run(None, {"x": rows}))
-    del peer
+    time.sleep(0.5)
     (ours,) = best_times(lambda: network.fire(rows))
     title = f"{count:,} rows, {'-'.join(map(str, shape))} {activation}: faster than ONNX Runtime"
     report(title, theirs / ours, "at least 1, goal 2")
