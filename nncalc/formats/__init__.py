@@ -1,6 +1,8 @@
 """Network files, read and written by their extension. Each format is imported on use."""
 
 import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from importlib import import_module
 
 from nncalc.errors import Error, Place, listed, unknown
@@ -39,8 +41,9 @@ def is_network(path: Path) -> bool:
 def load(path: Path) -> Network:
     """Read a network file. One with no known extension is read as YAML."""
     module, reader = _READERS.get(extension(path), _READERS[".yaml"])
-    network: Network = getattr(import_module(f"{__name__}.{module}"), reader)(os.fspath(path))
-    return network
+    read: Callable[[str], Network] = getattr(import_module(f"{__name__}.{module}"), reader)
+    with _about(path):
+        return read(os.fspath(path))
 
 
 def save(network: Network, path: Path, dtype: str | None = None) -> None:
@@ -68,3 +71,13 @@ def save(network: Network, path: Path, dtype: str | None = None) -> None:
 
         with replacing(path) as file:
             file.writelines(line.encode() for line in yaml_lines(network))
+
+
+@contextmanager
+def _about(path: Path) -> Iterator[None]:
+    """An error that has no place of its own concerns the whole file."""
+    try:
+        yield
+    except Error as error:
+        error.place = error.place or Place(os.fspath(path))
+        raise

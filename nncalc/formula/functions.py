@@ -20,6 +20,10 @@ class Function(NamedTuple):
     """`value(*arguments, out=None)`, where `out` may be the first argument."""
     slopes: tuple[Callable[..., Operand], ...]
     """One for each argument: `slope(value, *arguments)`. At a kink, the slope from the left."""
+    c: str
+    """A C expression in `{0}`, `{1}`...; `{f}` ends the name of a function from <math.h>."""
+    onnx: str
+    """The ONNX operator. One that compares has 0 as its second operand."""
     steepest: float = math.inf
     """A bound on every slope, where there is one."""
     edge: int | None = None
@@ -64,50 +68,65 @@ def _where(condition: Operand, a: Operand, b: Operand, out: Operand = None) -> O
     return np.positive(np.where(condition != 0, a, b), out)
 
 
-def _jump(name: str, decide: Callable[[Operand], Operand]) -> Function:
+def _jump(name: str, decide: Callable[[Operand], Operand], c: str, onnx: str) -> Function:
     def value(x: Operand, out: Operand = None) -> Operand:
         return np.positive(decide(x), out, dtype=np.float64)
 
-    return Function(name, value, (lambda y, x: 0.0,), steepest=0, edge=0, jumps=True)
+    return Function(name, value, (lambda y, x: 0.0,), c, onnx, steepest=0, edge=0, jumps=True)
 
 
 _ONE = np.ones(())
 
 # fmt: off
 FUNCTIONS = {function.name: function for function in (
-    Function("add", np.add, (lambda y, a, b: 1.0, lambda y, a, b: 1.0), steepest=1),
-    Function("subtract", np.subtract, (lambda y, a, b: 1.0, lambda y, a, b: -1.0), steepest=1),
-    Function("multiply", np.multiply, (lambda y, a, b: b, lambda y, a, b: a)),
-    Function("divide", np.divide, (lambda y, a, b: 1 / b, lambda y, a, b: -y / b), edge=1),
+    Function("add", np.add, (lambda y, a, b: 1.0, lambda y, a, b: 1.0),
+             "{0} + {1}", "Add", steepest=1),
+    Function("subtract", np.subtract, (lambda y, a, b: 1.0, lambda y, a, b: -1.0),
+             "{0} - {1}", "Sub", steepest=1),
+    Function("multiply", np.multiply, (lambda y, a, b: b, lambda y, a, b: a),
+             "{0} * {1}", "Mul"),
+    Function("divide", np.divide, (lambda y, a, b: 1 / b, lambda y, a, b: -y / b),
+             "{0} / {1}", "Div", edge=1),
     Function("power", np.power,
              (lambda y, a, b: np.where(b == 0, 0.0, b * a ** (b - 1)),
-              lambda y, a, b: np.where(y == 0, 0.0, y * np.log(a))), edge=0),
-    Function("negative", np.negative, (lambda y, x: -1.0,), steepest=1),
+              lambda y, a, b: np.where(y == 0, 0.0, y * np.log(a))),
+             "pow{f}({0}, {1})", "Pow", edge=0),
+    Function("negative", np.negative, (lambda y, x: -1.0,), "-{0}", "Neg", steepest=1),
 
-    Function("exp", np.exp, (lambda y, x: y,)),
-    Function("log", np.log, (lambda y, x: 1 / x,), edge=0),
-    Function("sqrt", np.sqrt, (lambda y, x: 0.5 / y,), edge=0),
-    Function("sin", np.sin, (lambda y, x: np.cos(x),), steepest=1),
-    Function("cos", np.cos, (lambda y, x: -np.sin(x),), steepest=1),
-    Function("abs", np.abs, (lambda y, x: np.sign(x),), steepest=1),
-    Function("erf", erf, (lambda y, x: 2 / math.sqrt(math.pi) * np.exp(-x * x),), steepest=1.13),
-    Function("min", np.minimum, (lambda y, a, b: a <= b, lambda y, a, b: a > b), steepest=1),
-    Function("max", np.maximum, (lambda y, a, b: a > b, lambda y, a, b: a <= b), steepest=1),
+    Function("exp", np.exp, (lambda y, x: y,), "exp{f}({0})", "Exp"),
+    Function("log", np.log, (lambda y, x: 1 / x,), "log{f}({0})", "Log", edge=0),
+    Function("sqrt", np.sqrt, (lambda y, x: 0.5 / y,), "sqrt{f}({0})", "Sqrt", edge=0),
+    Function("sin", np.sin, (lambda y, x: np.cos(x),), "sin{f}({0})", "Sin", steepest=1),
+    Function("cos", np.cos, (lambda y, x: -np.sin(x),), "cos{f}({0})", "Cos", steepest=1),
+    Function("abs", np.abs, (lambda y, x: np.sign(x),), "fabs{f}({0})", "Abs", steepest=1),
+    Function("erf", erf, (lambda y, x: 2 / math.sqrt(math.pi) * np.exp(-x * x),),
+             "erf{f}({0})", "Erf", steepest=1.13),
+    Function("min", np.minimum, (lambda y, a, b: a <= b, lambda y, a, b: a > b),
+             "{1} < {0} ? {1} : {0}", "Min", steepest=1),
+    Function("max", np.maximum, (lambda y, a, b: a > b, lambda y, a, b: a <= b),
+             "{1} > {0} ? {1} : {0}", "Max", steepest=1),
     Function("where", _where,
              (lambda y, c, a, b: 0.0, lambda y, c, a, b: c != 0, lambda y, c, a, b: c == 0),
-             steepest=1, edge=0, jumps=True),
+             "{0} != 0 ? {1} : {2}", "Where", steepest=1, edge=0, jumps=True),
 
-    _jump("step", lambda x: x >= 0),
-    _jump("positive", lambda x: x > 0),
-    _jump("zero", lambda x: x == 0),
-    _jump("sign", np.sign),
+    _jump("step", lambda x: x >= 0, "{0} >= 0", "GreaterOrEqual"),
+    _jump("positive", lambda x: x > 0, "{0} > 0", "Greater"),
+    _jump("zero", lambda x: x == 0, "{0} == 0", "Equal"),
+    _jump("sign", np.sign, "({0} > 0) - ({0} < 0)", "Sign"),
 
-    Function("sigmoid", _sigmoid, (lambda y, x: y * (1 - y),), steepest=0.25),
-    Function("tanh", np.tanh, (lambda y, x: 1 - y * y,), steepest=1),
-    Function("relu", _relu, (lambda y, x: x > 0,), steepest=1),
-    Function("elu", _elu, (lambda y, x: np.exp(np.minimum(x, 0)),), steepest=1),
-    Function("softplus", _softplus, (lambda y, x: _sigmoid(x),), steepest=1),
-    Function("softsign", _softsign, (lambda y, x: (1 + np.abs(x)) ** -2.0,), steepest=1),
+    Function("sigmoid", _sigmoid, (lambda y, x: y * (1 - y),),
+             "1 / (1 + exp{f}(-{0}))", "Sigmoid", steepest=0.25),
+    # C's exp is several times as quick as its tanh, but would lose digits near 0.
+    Function("tanh", np.tanh, (lambda y, x: 1 - y * y,),
+             "fabs{f}({0}) < 0.03125{f} ? tanh{f}({0}) : 1 - 2 / (1 + exp{f}(2 * {0}))", "Tanh",
+             steepest=1),
+    Function("relu", _relu, (lambda y, x: x > 0,), "{0} < 0 ? 0 : {0}", "Relu", steepest=1),
+    Function("elu", _elu, (lambda y, x: np.exp(np.minimum(x, 0)),),
+             "{0} > 0 ? {0} : expm1{f}({0})", "Elu", steepest=1),
+    Function("softplus", _softplus, (lambda y, x: _sigmoid(x),),
+             "({0} > 0 ? {0} : 0) + log1p{f}(exp{f}(-fabs{f}({0})))", "Softplus", steepest=1),
+    Function("softsign", _softsign, (lambda y, x: (1 + np.abs(x)) ** -2.0,),
+             "{0} / (1 + fabs{f}({0}))", "Softsign", steepest=1),
 )}
 # fmt: on
 
