@@ -4,6 +4,7 @@ import numpy as np
 
 from nncalc.arrays import Floats
 from nncalc.engine.forward import Trace
+from nncalc.engine.plan import Plan
 
 
 class Gradients:
@@ -22,6 +23,7 @@ class Gradients:
         """dLoss/dSum, the delta, for each neuron and vector."""
         self.by_cell: Floats = np.zeros_like(trace.cells)
         """dLoss/dWeight and dLoss/dBias, summed over the vectors and laid out like the cells."""
+        steps = trace.plan.steps
         self._stages = [
             (
                 step,
@@ -29,18 +31,33 @@ class Gradients:
                 step.matrix(self.by_cell),
                 (self.by_value[step.rows], trace.sums[step.rows], trace.values[step.rows]),
                 self.by_sum[step.rows],
+                is_read,
             )
-            for step in reversed(trace.plan.steps)
+            for step, is_read in zip(reversed(steps), reversed(_are_read(trace.plan)), strict=True)
         ]
+        written = (np.min(np.r_[step.sources]) for step in steps if step.reads_neurons)
+        self._in_use = self._tables[:, min([trace.plan.input_count, *written]) :]
 
     def clear(self) -> None:
-        self._tables.fill(0.0)
+        self._in_use.fill(0.0)
 
-    def run(self) -> None:
-        """Carry the derivatives back. The caller silences numpy's warnings."""
+    def run(self, *, from_sums: bool = False) -> None:
+        """Carry the derivatives back. The caller silences numpy's warnings.
+
+        `from_sums` promises that the loss left `by_value` alone, which spares some work.
+        """
         values, sizes = self.trace.values, self.trace.sizes
-        for step, transposed, by_cell, at_neurons, deltas in self._stages:
-            deltas += step.activation.pull(*at_neurons, None if sizes is None else sizes[step.rows])
+        for step, transposed, by_cell, at_neurons, deltas, is_read in self._stages:
+            if is_read or not from_sums:
+                own_sizes = None if sizes is None else sizes[step.rows]
+                deltas += step.activation.pull(*at_neurons, own_sizes)
             deltas.dot(values[step.sources].T, by_cell)
             if step.reads_neurons:
                 self.by_value[step.sources] += transposed.dot(deltas)
+
+
+def _are_read(plan: Plan) -> list[bool]:
+    """For each step, whether any of its neurons feeds another."""
+    feeds = np.zeros(plan.height, bool)
+    feeds[plan.row_of[plan.graph.sources]] = True
+    return [bool(feeds[step.rows].any()) for step in plan.steps]

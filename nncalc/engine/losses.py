@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nncalc.arrays import Floats
+from nncalc.arrays import Floats, Ints
 from nncalc.engine.backward import Gradients
 from nncalc.engine.plan import Plan
 from nncalc.errors import Error, unknown
@@ -20,6 +20,7 @@ class Loss:
     name: str
     formula: str
     """As a textbook writes it, in the outputs `y` and the targets `t`."""
+    _starts_at_sums = True
 
     def terms(self, gradients: Gradients, targets: Floats) -> Floats:
         """Each output's share of each vector's loss. Also fills in where `gradients` start."""
@@ -28,23 +29,25 @@ class Loss:
     def backward(self, gradients: Gradients, targets: Floats) -> float:
         """The loss of the trace as it was last run, with `gradients` brought up to date."""
         gradients.clear()
-        loss = float(self.terms(gradients, targets).sum() / targets.shape[1])
-        gradients.run()
+        loss = float(np.add.reduce(self.terms(gradients, targets), None)) / targets.shape[1]
+        gradients.run(from_sums=self._starts_at_sums)
         return loss
 
 
 class _Squares(Loss):
+    _starts_at_sums = False
+
     def __init__(self, plan: Plan, name: str) -> None:
         self.name = name
-        self._rows = plan.output_rows
+        self._rows = _compact(plan.output_rows)
         self._factor, self.formula = {
-            "mse": (1 / len(self._rows), "mean of (y - t)²"),
+            "mse": (1 / len(plan.output_rows), "mean of (y - t)²"),
             "sse": (1.0, "Σ (y - t)²"),
             "half-sse": (0.5, "½ Σ (y - t)²"),
         }[name]
 
     def terms(self, gradients: Gradients, targets: Floats) -> Floats:
-        errors = gradients.trace.values.take(self._rows, 0) - targets
+        errors = gradients.trace.values[self._rows] - targets
         gradients.by_value[self._rows] = errors * (2 * self._factor / targets.shape[1])
         terms: Floats = self._factor * errors * errors
         return terms
@@ -57,7 +60,7 @@ class _BinaryCrossEntropy(Loss):
     formula = "-Σ (t ln y + (1 - t) ln(1 - y))"
 
     def __init__(self, plan: Plan) -> None:
-        self._rows = plan.output_rows
+        self._rows = _compact(plan.output_rows)
 
     def terms(self, gradients: Gradients, targets: Floats) -> Floats:
         sums, values = gradients.trace.sums[self._rows], gradients.trace.values[self._rows]
@@ -79,20 +82,27 @@ class _CrossEntropy(Loss):
             within = plan.output_rows - step.rows.start
             outputs = np.flatnonzero((within >= 0) & (within < step.shape[0]))
             if len(outputs):
-                self._layers.append((step.rows, outputs, within[outputs]))
+                self._layers.append((step.rows, _compact(outputs), _compact(within[outputs])))
 
     def terms(self, gradients: Gradients, targets: Floats) -> Floats:
         terms = np.empty_like(targets)
         for rows, outputs, within in self._layers:
-            logs = np.empty_like(gradients.trace.sums[rows])
-            parse_activation("log_softmax").apply(gradients.trace.sums[rows], logs)
-            wanted = targets[outputs]
-            terms[outputs] = -wanted * logs[within]
-            deltas = np.exp(logs, logs)
-            deltas *= wanted.sum(axis=0)
+            sums, wanted = gradients.trace.sums[rows], targets[outputs]
+            shortfalls = sums.max(axis=0) - sums
+            deltas = gradients.by_sum[rows]
+            totals = np.exp(np.negative(shortfalls, deltas), deltas).sum(axis=0)
+            shortfalls += np.log(totals)  # now -ln y
+            terms[outputs] = wanted * shortfalls[within]
+            deltas *= wanted.sum(axis=0) / totals
             deltas[within] -= wanted
-            np.divide(deltas, targets.shape[1], gradients.by_sum[rows])
+            deltas *= 1 / targets.shape[1]
         return terms
+
+
+def _compact(indices: Ints) -> Ints | slice:
+    """A slice where one will do, as it is several times as quick."""
+    first = int(indices[0])
+    return slice(first, first + len(indices)) if (np.diff(indices) == 1).all() else indices
 
 
 def choose_loss(plan: Plan, name: str | None = None) -> Loss:

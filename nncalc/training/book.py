@@ -38,25 +38,25 @@ def fit_by_gradients(
             "or leave out --method, which scales the data and needs no rate"
         )
 
-    def descent(rows: slice, parameters: Floats) -> tuple[float, Floats]:
-        if size == count:
-            return everything(parameters)
-        model.set(parameters)
-        return model.descent(inputs[rows].T, targets[rows].T)
-
-    count, size = len(inputs), min(batch or len(inputs), len(inputs))
+    count, size = len(inputs), batch or len(inputs)
     lowest = math.inf
     for epoch in range(1, epochs + 1):
-        before, total = parameters, 0.0
-        for start in range(0, count, size):
-            rows = slice(start, min(start + size, count))
-            loss, gradient = descent(rows, parameters)
+        if size >= count:
+            scored = parameters
+            total, gradient = everything(parameters)
             parameters = parameters - optimizer.step(gradient)
-            total += loss * (rows.stop - start) / count
+        else:
+            total = 0.0
+            for start in range(0, count, size):
+                rows = slice(start, start + size)
+                model.set(parameters)
+                loss, gradient = model.descent(inputs[rows].T, targets[rows].T)
+                scored = parameters = parameters - optimizer.step(gradient)
+                total += loss * min(size, count - start) / count
         if not math.isfinite(total):
             raise diverged(f"the loss overflowed in epoch {epoch:,}")
         if total < lowest:
-            lowest, journal.best = total, before if size == count else parameters
+            lowest, journal.best = total, scored
         journal.epoch(total)
 
     last = everything.loss(parameters)

@@ -46,6 +46,11 @@ def off_values(network: Network) -> Floats:
 
 
 def require_slopes(network: Network) -> None:
+    for layer in network.layers:
+        activation = network.activations[layer.nodes.start - len(network.inputs)]
+        if len(layer.nodes) == 1 and not isinstance(activation, Formula):
+            message = f"{activation.name} over one neuron never changes; use sigmoid instead"
+            raise Error(message, network.place)
     flat = {activation for activation in set(network.activations) if is_flat(activation)}
     for name, activation in zip(network.neurons, network.activations, strict=True):
         if activation in flat:

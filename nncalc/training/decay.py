@@ -5,6 +5,7 @@ avoids most poor minima. Last, all the rows are fitted with the decay that did b
 """
 
 import math
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -28,13 +29,14 @@ class _Fold:
         self.parameters = start
         self.loss = math.inf
 
-    def advance(self, decay: float, shake: float, precisely: bool) -> Floats:
+    def advance(self, decay: float, shake: float, precisely: bool, is_logged: bool) -> Floats:
         """Go on from where it was, and give the loss of each row that is held back."""
         search = self._search
         start = self.parameters + search.drawn(shake)  # wakes neurons that decay has silenced
-        point = search.descend(self._fitted, start, decay, precisely)
+        descend = partial(search.descend, self._fitted, is_logged=is_logged)
+        point = descend(start, decay, precisely)
         if not precisely and not point.loss < _STUCK * self.loss:
-            fresh = search.descend(self._fitted, search.drawn(), decay, precisely)
+            fresh = descend(search.drawn(), decay, precisely)
             point = fresh if fresh.cost < point.cost else point
         self.parameters, self.loss = point.parameters, point.loss
         return self._held.by_row(point.parameters)
@@ -88,7 +90,8 @@ def fit_with_decay(search: Search, start: Floats, kinds: Ints) -> Floats:
 
 
 def _stage(folds: list[_Fold], decay: float, shake: float, precisely: bool) -> _Stage:
-    by_row = np.concatenate([fold.advance(decay, shake, precisely) for fold in folds])
+    """The first fold is the one that goes on to be finished. The others only help to judge."""
+    by_row = np.concatenate([f.advance(decay, shake, precisely, f is folds[0]) for f in folds])
     fitted = sum(fold.loss for fold in folds) / len(folds)
     held = float(np.fmin(by_row.mean(), math.inf))  # nan would compare as neither better nor worse
     return _Stage(decay, folds[0].parameters, fitted, held, by_row)

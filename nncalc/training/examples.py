@@ -20,10 +20,13 @@ class Examples(NamedTuple):
     """A column for each output. A class is 1 at its own output."""
 
 
-def read_examples(network: Network, path: str, reading: Reading) -> Examples:
+def read_examples(
+    network: Network, path: str, reading: Reading, *, need_targets: bool = True
+) -> Examples:
+    """Without `need_targets`, a file of inputs alone gives targets with no columns."""
     wanted = Wanted(network.inputs, reading.columns, spare=True)
     with open_table(path, wanted, reading) as table:
-        columns = _Columns(network, table, reading)
+        columns = _Columns(network, table, reading, need_targets)
         blocks = list(table.reader.map(columns.read))
     if columns.guess:
         reading.report(f"{table.place}: {columns.guess}")
@@ -33,7 +36,9 @@ def read_examples(network: Network, path: str, reading: Reading) -> Examples:
 class _Columns:
     """Which columns hold the inputs, and which the targets."""
 
-    def __init__(self, network: Network, table: Table, reading: Reading) -> None:
+    def __init__(
+        self, network: Network, table: Table, reading: Reading, need_targets: bool
+    ) -> None:
         self._network, self._table = network, table
         self._classes = Classes(network)
         self._inputs = list(table.layout.used.values())
@@ -52,7 +57,8 @@ class _Columns:
             or self._named(usable if is_placed else spare)
             or self._last(spare)
         )
-        self._check_targets()
+        if self._targets or need_targets:
+            self._check_targets()
         if is_placed:
             self._inputs = self._placed([i for i in usable if i not in self._targets])
         elif both := set(self._inputs) & set(self._targets):
@@ -60,7 +66,7 @@ class _Columns:
             raise Error(f"{message}; name another with --target")
 
     def read(self, rows: Rows) -> Examples:
-        if len(self._targets) == len(self._network.outputs):
+        if len(self._targets) in (0, len(self._network.outputs)):
             values = rows.numbers(self._inputs + self._targets)
             return Examples(*np.split(values, [len(self._inputs)], axis=1))
         (column,) = self._targets
@@ -89,13 +95,11 @@ class _Columns:
     def _last(self, spare: list[int]) -> list[int]:
         table, count = self._table, len(self._network.outputs)
         if not spare:
-            raise Error(
-                f"the file has the inputs, but no column for the targets of "
-                f"{listed(self._network.outputs)}; add them after the inputs"
-            )
+            return []
         texts = [i for i in spare if self._holds_text(i)] if count > 1 else []
         classes = [i for i in texts if self._classes.find(table.first_row[i]) is not None]
-        is_classes = len(spare) < count or spare[-1] in texts
+        names_one = table.header and self._classes.find(table.first_row[spare[-1]]) is not None
+        is_classes = len(spare) < count or spare[-1] in texts or names_one
         columns = classes[-1:] or spare[-1 if is_classes else -count :]
         if table.header and len(spare) > len(columns):
             self.guess = f"the targets are taken from {table.labels(columns)}"
@@ -107,13 +111,16 @@ class _Columns:
         return not is_number(text) and not is_missing(text)
 
     def _check_targets(self) -> None:
-        outputs, column = self._network.outputs, self._targets[0]
+        outputs = self._network.outputs
+        if not self._targets:
+            message = f"the file has no column for the targets of {listed(outputs)}"
+            raise Error(f"{message}; add them after the inputs")
         if len(self._targets) not in (1, len(outputs)):
             raise Error(
                 f"--target picks {counted(len(self._targets), 'column')}, but the network has "
                 f"{counted(len(outputs), 'output')} ({listed(outputs)})"
             )
-        text = self._table.first_row[column]
+        text = self._table.first_row[column := self._targets[0]]
         if len(outputs) == 1 and text.isalpha() and self._holds_text(column):
             raise Error(
                 f"the target, {self._table.label(column)}, holds text such as {quoted(text)}, "

@@ -10,7 +10,7 @@ from nncalc.engine.forward import Trace
 from nncalc.engine.losses import Loss
 from nncalc.network import Network
 
-_CELLS_PER_CHUNK = 1 << 16
+_CELLS_PER_CHUNK = 1 << 17
 _NARROWEST_CHUNK = 128
 
 
@@ -30,6 +30,7 @@ class Model:
         self.free: Ints = np.concatenate([plan.link_cells, plan.bias_cells])[: self.size]
         """The cell of each parameter. No other changes, so those that are no link stay zero."""
         self._workspaces: dict[int, Gradients] = {}
+        self._loaded: Floats | None = None
 
     def parameters(self) -> Floats:
         """The network's own, with nan for each missing weight."""
@@ -49,7 +50,8 @@ class Model:
         if gradients is None:
             trace = Trace(self.plan, width, keep_sums=True, cells=self._cells)
             gradients = self._workspaces[width] = Gradients(trace)
-        gradients.trace.inputs[...] = inputs
+        if inputs is not self._loaded:
+            gradients.trace.inputs[...] = self._loaded = inputs
         gradients.trace.run()
         return gradients
 

@@ -99,7 +99,9 @@ class Search:
         return float(_DECAY_FOR_SQUARES * np.fmin(loss, self.unit) / self.targets.shape[1])
 
     def is_nearly_exact(self, loss: float) -> bool:
-        return self.is_squares and loss < _NEARLY_EXACT * self.unit
+        """Whether precision is worth its price, which grows quickly with the network."""
+        share = _NEARLY_EXACT * min(1, (100 / self.model.size) ** 2)
+        return self.is_squares and loss < share * self.unit
 
     def marquardt_rows(self) -> int:
         """The most rows on which Levenberg-Marquardt is quick."""
@@ -108,7 +110,13 @@ class Search:
         return int(rows) if self.is_squares else 0
 
     def descend(
-        self, objective: Objective, start: Floats, decay: float, precisely: bool, effort: int = 1
+        self,
+        objective: Objective,
+        start: Floats,
+        decay: float,
+        precisely: bool,
+        effort: int = 1,
+        is_logged: bool = True,
     ) -> Point:
         """Go downhill until progress is slow: `precisely` by Levenberg-Marquardt, if it can be."""
         if precisely and objective.rows <= self.marquardt_rows():
@@ -124,7 +132,8 @@ class Search:
                 break
             if is_first:
                 self.journal.best = point.parameters
-            self.journal.epoch(point.loss)
+            if is_logged:
+                self.journal.epoch(point.loss)
             costs.append(point.cost)
             is_slow = len(costs) > window and point.cost > (1 - gain / effort) * costs[-1 - window]
             if is_slow or point.cost < self.floor:

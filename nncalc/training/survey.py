@@ -94,11 +94,15 @@ class Survey:
 
     def _drop_row_numbers(self) -> None:
         """Row numbers count up from 0 or 1, or never repeat and have a heading such as `id`."""
-        for column, parts in self._counters.items():
-            values = np.concatenate(parts)
+        counters = {column: np.concatenate(parts) for column, parts in self._counters.items()}
+        for column, values in counters.items():
+            if _ID.fullmatch(self.table.names[column]) and len(set(values.tolist())) == self.rows:
+                self.left_out[column] = "row numbers"
+        self.inputs = [column for column in self.inputs if column not in self.left_out]
+        for column in [column for column in self.inputs if column in counters]:
+            values = counters[column]
             counts_up = values[0] in (0, 1) and (np.diff(values) == 1).all() and self.rows > 2
-            is_id = _ID.fullmatch(self.table.names[column]) and len(set(values)) == self.rows
-            if is_id or (counts_up and len(self.inputs) > 1):
+            if counts_up and len(self.inputs) > 1:  # a lone input that counts up is meant
                 self.inputs.remove(column)
                 self.left_out[column] = "row numbers"
 

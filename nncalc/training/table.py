@@ -27,7 +27,7 @@ class Table:
         self.reader, self.pairs = reader, pairs
         self.place = Place(reader.name)
         if reader.layout is None or not reader.layout.first_row:
-            raise Error("too few rows: there are none to learn from", self.place)
+            raise Error("too few rows: the file has none", self.place)
         self.layout = layout = reader.layout
         self.header = layout.header
         self.first_row = [*layout.first_row, *[""] * layout.width][: layout.width]
