@@ -33,6 +33,7 @@ class Sized(NamedTuple):
     def total(self) -> "Sized":
         return Sized(self.values.sum(keepdims=True), self.sizes.sum(keepdims=True))
 
+    @np.errstate(all="ignore")
     def times(self, other: "Sized") -> "Sized":
         product = self.values * other.values
         carried = self.sizes * np.abs(other.values) + other.sizes * np.abs(self.values)
@@ -98,14 +99,6 @@ class Backward:
         self.gradients = Sized(gradients.by_cell[network.plan.link_cells], sizes)
         """For each link."""
         self._require_finite()
-
-    @property
-    def is_blocked(self) -> bool:
-        """Whether the loss pulls on a neuron that jumps, and so passes nothing back."""
-        network = self.forward.network
-        is_stuck = (denoised(*self.by_value) != 0) & (self.deltas.values == 0)
-        stuck = np.flatnonzero(is_stuck[len(network.inputs) :]).tolist()
-        return any(network.activations[neuron].jumps for neuron in stuck)
 
     def products(self, links: Ints) -> Sized:
         """What each link carries back to its source."""

@@ -1,10 +1,12 @@
 """The shape of a network: its parts from left to right, and the links between them."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from nncalc.arrays import Flags, Floats, Ints
+from nncalc.errors import Error, quoted
 from nncalc.graph import Graph
 
 _MOST_NODES = 60
@@ -40,10 +42,19 @@ def is_large(graph: Graph) -> bool:
     return bool(len(graph.names) > _MOST_NODES or len(graph.weights) > _MOST_LINKS or is_deep)
 
 
+def only_neurons(graph: Graph, names: Sequence[str]) -> list[str]:
+    """The neurons that these names of neurons and layers stand for."""
+    neurons = graph.expand(names)
+    if inputs := [name for name in neurons if graph.node[name] < len(graph.inputs)]:
+        raise Error(f"{quoted(inputs[0])} is an input; --neuron takes a neuron or a layer")
+    return neurons
+
+
 class Structure:
     def __init__(self, graph: Graph, collapsed: bool) -> None:
         self.graph, self.collapsed = graph, collapsed
         self._depths = np.concatenate([np.zeros(len(graph.inputs), int), graph.depths])
+        self._layer_names = {layer.nodes: layer.name for layer in graph.layers}
         self._is_output = np.zeros(len(graph.names), bool)
         self._is_output[[graph.node[name] for name in graph.outputs]] = True
         self.is_idle = ~self._reaching()
@@ -96,9 +107,8 @@ class Structure:
         first, last = self.graph.names[int(nodes[0])], self.graph.names[int(nodes[-1])]
         if len(nodes) == 1:
             return first
-        for layer in self.graph.layers:
-            if layer.name and len(layer.nodes) == len(nodes) and nodes[0] == layer.nodes.start:
-                return layer.name
+        if name := self._layer_names.get(range(nodes[0], nodes[0] + len(nodes))):
+            return name
         return f"{first}, {last}" if len(nodes) == 2 else f"{first} … {last}"
 
 

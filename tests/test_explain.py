@@ -11,7 +11,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from textbook import EXAMPLES, network_yaml
 
-import nncalc
 from nncalc.builder import Builder
 from nncalc.engine.losses import LOSSES
 from nncalc.explain import Backward, Forward, Update
@@ -201,14 +200,14 @@ def test_markdown_keeps_names_and_formulas_as_text(explain):
 
 def test_targets_by_name_or_class(run):
     in_order = run("explain", NETWORKS / "softmax.yaml", "--target", "0,0,1")
-    assert "loss = 0 + 0 + 0.407606 = 0.407606" in in_order.out
+    assert "loss = -1×ln(0.665241) = 0.407606" in in_order.out
     for target in ("large", "large=1, small=0,medium=0", "0 0 1"):
         assert run("explain", NETWORKS / "softmax.yaml", "--target", target) == in_order
 
 
-def test_a_step_is_said_to_block_the_gradient(run):
-    status, _, err = run("explain", NETWORKS / "and.yaml", 1, 1, "--target", 0)
-    assert (status, "no gradient passes" in err) == (0, True)
+def test_a_step_is_said_to_block_the_gradient(explain):
+    assert "no gradient passes" in explain(neuron("x > 0"), 1, "--target", 0)
+    assert "no gradient" not in explain(neuron("where(x > 0, sqrt(x), 0)"), -4, "--target", 1)
 
 
 @pytest.mark.parametrize(
@@ -226,6 +225,7 @@ def test_a_step_is_said_to_block_the_gradient(run):
         (MAZUR, "--target 1,0 --rate -1", "--rate must be above 0"),
         (MAZUR, "--rate 1", "--rate needs --target"),
         (MAZUR, "--neuron h3", "unknown neuron 'h3'"),
+        (MAZUR, "--neuron i1", "'i1' is an input"),
         (MAZUR, "--tagret 1", "did you mean '--target'"),
         (NETWORKS / "softmax.yaml", "--target larg", "did you mean 'large'"),
         (neuron("sqrt(x)"), "0 --target 1", "sqrt(x) has no finite slope at x = 0"),
@@ -319,11 +319,8 @@ def test_a_step_prints_as_exact_arithmetic_rounds_it(numbers, rate):
     }
 
 
-def test_a_chain_of_5000_neurons(tmp_path, run):
-    builder = Builder()
-    builder.inputs = ["n0"]
-    for number in range(5000, 0, -1):
-        builder.add_neuron(f"n{number}")
-        builder.add_link(f"n{number - 1}", f"n{number}", 1)
-    nncalc.save(builder.build(), tmp_path / "chain.yaml")
-    assert "∂loss/∂w(n0→n1) = 6×3 = 18" in run("explain", "chain.yaml", 3, "--target", 0).out
+def test_a_chain_of_5000_neurons(explain):
+    neurons = {f"n{number}": {} for number in range(5000, 0, -1)}
+    links = [[f"n{number - 1}", f"n{number}", 1] for number in range(5000, 0, -1)]
+    network = json.dumps({"inputs": ["n0"], "neurons": neurons, "links": links})
+    assert "∂loss/∂w(n0→n1) = 6×3 = 18" in explain(network, 3, "--target", 0)

@@ -1,11 +1,13 @@
 import shutil
+import sys
+from collections.abc import Iterable
 
 import click
 
 from nncalc.cli.common import (
     TAKES_NEGATIVES,
+    emit,
     network_argument,
-    note,
     printf_option,
     values_argument,
 )
@@ -34,7 +36,12 @@ from nncalc.views.working.lines import Style
 )
 @click.option("--rate", metavar="NUMBER", help="A learning rate. Adds each updated weight.")
 @click.option("--freeze-biases", is_flag=True, help="Leave the biases out of the update.")
-@click.option("--format", type=click.Choice(["text", "markdown", "json"]), default="text")
+@click.option(
+    "--format",
+    type=click.Choice(["text", "markdown", "json"]),
+    default="text",
+    help="[default: text]",
+)
 @printf_option
 @click.option(
     "--neuron",
@@ -87,14 +94,13 @@ def explain(
             update = Update(backward, _rate(rate), freeze_biases)
 
     if format == "json":
-        click.echo(as_json(forward, backward, update, number_format("json", printf)))
-        return
-    style = Style(None if printf is None else Printf(printf), terms, neurons)
-    working = sections(forward, backward, update, style)
-    width = shutil.get_terminal_size().columns
-    click.echo("\n".join(as_text(working, width) if format == "text" else as_markdown(working)))
-    if backward and backward.is_blocked:
-        note("nncalc: a step has no slope, so no gradient passes it; use a sigmoid to learn")
+        lines: Iterable[str] = [as_json(forward, backward, update, number_format("json", printf))]
+    else:
+        style = Style(None if printf is None else Printf(printf), terms, neurons)
+        working = sections(forward, backward, update, style)
+        width, is_terminal = shutil.get_terminal_size().columns, sys.stdout.isatty()
+        lines = as_text(working, width, is_terminal) if format == "text" else as_markdown(working)
+    emit("".join(f"{line}\n" for line in lines).encode(errors="backslashreplace"))
 
 
 def _rate(text: str) -> float:

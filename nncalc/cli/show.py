@@ -27,7 +27,7 @@ def show(net: str, format: str | None, path: str | None, expand: bool | None) ->
 
     \b
     Examples:
-      nncalc show admission.yaml              neurons, links and the decision boundary
+      nncalc show admission.yaml              neurons, links and the boundary
       nncalc show xor.yaml -o xor.svg         a picture, with the weights
       nncalc show xor.yaml --format mermaid   a diagram for Markdown
     """

@@ -38,7 +38,7 @@ def activation_plot(activation: Activation, x: Axis) -> Plot:
         title += ", with one other sum of 0"
     labels = f"{name}(x)", f"derivative {name}'(x)"
     series = [Series(label, sums[0], curves[kind], kind) for kind, label in enumerate(labels)]
-    return Plot(title, x, Axis.around("value", curves).rounded(), series)
+    return Plot(title, x, Axis.around("value", curves), series)
 
 
 def _cut_poles(curve: Floats) -> None:

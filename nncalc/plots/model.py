@@ -49,9 +49,11 @@ class Axis(NamedTuple):
         return self._multiples(most, math.ceil, math.floor)
 
     def rounded(self) -> "Axis":
-        """Lengthened to end at round numbers."""
+        """Lengthened to a round number at either end, if one is near."""
         low, *_, high = self._multiples(8, math.floor, math.ceil)
-        return Axis(self.name, min(low, self.low), max(high, self.high))
+        near = (self.high - self.low) / 8
+        low = low if 0 < self.low - low < near else self.low
+        return Axis(self.name, low, high if 0 < high - self.high < near else self.high)
 
     def _multiples(self, most: int, first: _Rounding, last: _Rounding) -> list[float]:
         least = (self.high - self.low) / most

@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nncalc.arrays import Flags, Floats
+from nncalc.arrays import Flags, Floats, Ints
 from nncalc.errors import Error, RowError, listed, quoted
 from nncalc.network import Network
 from nncalc.numerals import parse_number
 from nncalc.plots.model import Axis, Plot, Regions, Series
 from nncalc.plots.regions import sorting
 from nncalc.results import Selection, by_input
+from nncalc.structure import only_neurons
 from nncalc.sweep import located
 
 _CURVE_SAMPLES = 1201
@@ -39,7 +40,7 @@ class Section:
         free = [name for name in network.inputs if name not in held]
         drawn = free if len(free) <= 2 else [name for name in free if name in ranges]
         if not free:
-            raise Error("no input is free to run along an axis; give one a range, as in x=-5:5")
+            raise Error("no input is free to run along an axis; one needs a range, as in x=-5:5")
         if not 1 <= len(drawn) <= 2:
             raise Error(
                 f"a plot runs over one or two inputs, not {len(drawn or free):,} "
@@ -113,9 +114,7 @@ def network_plot(
 ) -> Plot:
     """Curves or regions for the outputs, or for `neurons`. Regions get `fineness`² samples."""
     network = section.network
-    selection = Selection(network, neurons)
-    if inputs := [name for name in selection.neurons if network.node[name] < len(network.inputs)]:
-        raise Error(f"{quoted(inputs[0])} is an input; --neuron takes a neuron or a layer")
+    selection = Selection(network, only_neurons(network, neurons))
     if section.assumed:
         where = "stored value" if section.data is None else "mean in the data"
         report(f"nncalc: held at its {where}: {listed(section.assumed)}")
@@ -153,7 +152,7 @@ def _curves(section: Section, selection: Selection, title: str) -> Plot:
                     kind = names.index(name) if len(names) > 1 else 1
                     points.append(Series(f"data: {name}", x, targets[is_within], kind))
     heights = np.concatenate([series.y for series in (*curves, *points)])
-    y = Axis.around(names[0] if len(names) == 1 else "value", heights).rounded()
+    y = Axis.around(names[0] if len(names) == 1 else "value", heights)
     return Plot(title, axis, y, curves, points)
 
 
@@ -170,9 +169,7 @@ def _regions(
     are_outputs = tuple(names) == network.outputs
     rule = sorting(network, names, values, targets if are_outputs else None, level)
     kinds = rule.kinds(values).reshape(side + 1, side)
-    labels = {
-        kind: rule.labels[kind] for kind in np.flatnonzero(np.bincount(kinds.ravel())).tolist()
-    }
+    labels = {kind: rule.labels[kind] for kind in _occurring(kinds)}
     regions = Regions(kinds, labels, len(rule.labels) * rule.is_banded)
 
     points = []
@@ -189,9 +186,14 @@ def _regions(
                 Series(
                     f"data: {rule.labels[kind]}", xs[kinds == kind], ys[kinds == kind], first + kind
                 )
-                for kind in np.unique(kinds).tolist()
+                for kind in _occurring(kinds)
             ]
     return Plot(title, x, y, (), points, regions)
+
+
+def _occurring(kinds: Ints) -> list[int]:
+    occurring: list[int] = np.flatnonzero(np.bincount(kinds.ravel())).tolist()
+    return occurring
 
 
 def _within(section: Section, data: Data) -> Flags:

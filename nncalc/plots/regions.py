@@ -49,8 +49,8 @@ def sorting(
         return _exact(name, [switch.below, switch.on, switch.above])
     if level is None and switch:
         level = switch.level
-    if level is None and targets is not None and len(classes := np.unique(targets)) == 2:
-        level = float(classes.mean())
+    if level is None and targets is not None and len(classes := set(targets.flat)) == 2:
+        level = sum(classes) / 2
     if level is not None:
         return _banded(name, [level])
     span = Axis.around(name, values)
@@ -69,7 +69,7 @@ def _few_distinct(values: Floats, span: Axis) -> Floats:
 
 
 def _exact(name: str, values: list[float]) -> Sorting:
-    distinct = np.unique(values) + 0.0
+    distinct = np.array(sorted(set(values))) + 0.0
     middles = (distinct[1:] + distinct[:-1]) / 2
     labels = [f"{name} = {value:.6g}" for value in distinct]
     return Sorting(labels, lambda rows: np.searchsorted(middles, rows[:, 0]))

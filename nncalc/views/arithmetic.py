@@ -4,6 +4,8 @@ import math
 import re
 from collections.abc import Iterable, Iterator
 
+from rich.cells import cell_len
+
 from nncalc.numerals import spell
 
 _BETWEEN_TERMS = re.compile(r"(?= \+ )|(?= = )|(?<=,)(?= )")
@@ -33,15 +35,19 @@ def weighted_sum(weights: Iterable[str], names: Iterable[str]) -> str:
     return " + ".join(terms)
 
 
+def padded(text: str, width: int) -> str:
+    return text + " " * (width - cell_len(text))
+
+
 def wrapped(start: str, text: str, indent: int, width: int) -> Iterator[str]:
     """Lines that break only between terms. A term that is too long sticks out."""
-    if len(start) + len(text) <= width:
+    if cell_len(start + text) <= width:
         yield start + text
         return
     first, *pieces = _BETWEEN_TERMS.split(text)
     line = start + first
     for piece in pieces:
-        if len(line) + len(piece) > width:
+        if cell_len(line + piece) > width:
             yield line
             line = " " * (indent - 2 * piece.startswith(" = ")) + piece[1:]
         else:

@@ -119,12 +119,12 @@ def as_mermaid(diagram: Diagram) -> Iterator[str]:
 
     yield "flowchart LR"
     for number, box in enumerate(diagram.boxes):
-        yield f"  n{number}({quoted(*box.lines)}):::{box.kind}"
+        yield f"  n{number}({quoted(*box.lines)}):::{box.kind}Node"
     for arrow in diagram.arrows:
         line = "-.->" if arrow.is_dashed else "-->"
         yield f"  n{arrow.source} {line}|{quoted(arrow.label)}| n{arrow.target}"
     for kind in dict.fromkeys(box.kind for box in diagram.boxes):
-        yield f"  classDef {kind} fill:{_FILLS[kind]},stroke:#333333,color:#000000"
+        yield f"  classDef {kind}Node fill:{_FILLS[kind]},stroke:#333333,color:#000000"
     for number, box in enumerate(diagram.boxes):
         if box.is_idle:
             yield f"  style n{number} stroke-dasharray:4"

@@ -123,7 +123,7 @@ def _width(text: str, size: float, weight: str = "normal") -> float:
 
 
 def draw(diagram: Diagram, path: str) -> None:
-    too_large = Error("the network is too large to draw neuron by neuron; leave out --expand")
+    too_large = Error("the diagram is too large to draw; try --collapse, or --format dot")
     if len(diagram.arrows) + len(diagram.boxes) > _MOST_ARROWS:
         raise too_large
     with figure_at(path) as figure:

@@ -1,10 +1,12 @@
 """A network's structure as text: its neurons, its links and its decision boundaries."""
 
+import textwrap
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 import numpy as np
 from rich import box
+from rich.cells import cell_len
 from rich.table import Table
 
 from nncalc.arrays import Floats, Ints
@@ -13,7 +15,7 @@ from nncalc.errors import counted, listed, printable
 from nncalc.formula.noise import denoised
 from nncalc.graph import Graph
 from nncalc.structure import Part, Structure
-from nncalc.views.arithmetic import bracketed, exactly, weight_text, weighted_sum, wrapped
+from nncalc.views.arithmetic import bracketed, exactly, padded, weight_text, weighted_sum, wrapped
 from nncalc.views.tables import console, print_table
 
 _MOST_BOUNDARIES = 8
@@ -23,28 +25,21 @@ _LONGEST_BOUNDARY = 100
 def print_outline(structure: Structure) -> None:
     width = console().width
     print(*_heading(structure, width), "", sep="\n")
+    print(f"{'Layers' if structure.collapsed else 'Neurons'}, in firing order")
     print_table(_layer_table(structure) if structure.collapsed else _neuron_table(structure))
-    for block in (
-        _links(structure, width),
-        _idle(structure, width),
-        *_boundaries(structure, width),
-    ):
-        if lines := list(block):
-            print("", *lines, sep="\n")
+    blocks = _links(structure, width), _idle(structure, width), *_boundaries(structure, width)
+    for lines in filter(None, map(list, blocks)):
+        print("", *lines, sep="\n")
 
 
 def _heading(structure: Structure, width: int) -> Iterator[str]:
     graph = structure.graph
-    counts = (
-        (len(graph.inputs), "input"),
-        (len(graph.neurons), "neuron"),
-        (len(graph.weights), "link"),
-    )
-    summary = ", ".join(counted(*each) for each in counts)
+    counts = map(len, (graph.inputs, graph.neurons, graph.weights))
+    summary = ", ".join(map(counted, counts, ("input", "neuron", "link")))
     if untrained := int(np.isnan(graph.weights).sum()):
         summary += f" ({untrained:,} untrained)"
     yield f"{printable(graph.name or graph.file or 'network')}: {summary}"
-    yield from map(printable, (graph.description or "").splitlines())
+    yield from map(printable, textwrap.wrap(graph.description or "", width))
     inputs: Sequence[str] = graph.inputs
     if graph.stored is not None:
         inputs = [f"{name}={exactly(x)}" for name, x in zip(inputs, graph.stored, strict=True)]
@@ -56,13 +51,11 @@ def _listed(structure: Structure, names: Sequence[str]) -> str:
     return listed(names) if structure.collapsed else listed(names, len(names))
 
 
-def _table(title: str, *headings: str) -> Table:
-    """Columns hold text, unless the heading starts with # to say that they hold numbers."""
-    print(title)
+def _table(*headings: str) -> Table:
     table = Table(box=box.ROUNDED)
     for heading in headings:
-        if heading.startswith("#"):
-            table.add_column(heading[1:], justify="right", no_wrap=True)
+        if heading in ("depth", "neurons", "bias", "threshold"):
+            table.add_column(heading, justify="right", no_wrap=True)
         else:
             table.add_column(heading, overflow="fold")
     return table
@@ -70,9 +63,7 @@ def _table(title: str, *headings: str) -> Table:
 
 def _neuron_table(structure: Structure) -> Table:
     graph = structure.graph
-    has_threshold = bool(graph.thresholds)
-    headings = "#depth", "neuron", "activation", "#bias", *["#threshold"] * has_threshold
-    table = _table("Neurons, in firing order", *headings)
+    table = _table("depth", "neuron", "activation", "bias", *["threshold"] * bool(graph.thresholds))
     for part in structure.parts[len(graph.inputs) :]:
         bias = graph.biases[part.nodes[0] - len(graph.inputs)]
         offsets = ["", exactly(-bias)] if part.name in graph.thresholds else [exactly(bias)]
@@ -83,7 +74,7 @@ def _neuron_table(structure: Structure) -> Table:
 
 def _layer_table(structure: Structure) -> Table:
     graph = structure.graph
-    table = _table("Layers, in firing order", "#depth", "layer", "#neurons", "activation")
+    table = _table("depth", "layer", "neurons", "activation")
     for part in structure.parts[bool(graph.inputs) :]:
         depths = graph.depths[part.nodes - len(graph.inputs)]
         depth = "-".join(map(str, dict.fromkeys([depths.min(), depths.max()])))
@@ -98,11 +89,11 @@ def _style(part: Part) -> str | None:
 
 def _links(structure: Structure, width: int) -> Iterator[str]:
     names = [printable(part.name) for part in structure.parts]
-    margin = min(20, max((len(names[each.target]) for each in structure.bundles), default=0))
+    margin = min(20, max((cell_len(names[each.target]) for each in structure.bundles), default=0))
     if structure.bundles:
         yield "Links (--expand lists each one)" if structure.collapsed else "Links"
     for target, group in groupby(structure.bundles, lambda bundle: bundle.target):
-        start, bundles = f"  {names[target]:<{margin}} ← ", list(group)
+        start, bundles = f"  {padded(names[target], margin)} ← ", list(group)
         if structure.collapsed:
             yield from (f"{start}{names[each.source]}: {_range(each.weights)}" for each in bundles)
         else:
@@ -166,7 +157,8 @@ def _solved(weights: Floats, names: list[str], right: float) -> list[str]:
     if not np.isfinite(numbers).all():
         return []
     *slopes, offset = texts = [f"{number:.6g}" for number in numbers]
-    terms = [weighted_sum(slopes, names[:-1])] * len(slopes)
-    terms += [bracketed(offset) if slopes else offset] * (offset != "0" or not slopes)
+    side = weighted_sum(slopes, names[:-1]) or offset
+    if slopes and offset != "0":
+        side += f" + {bracketed(offset)}"
     is_exact = np.allclose(np.array(texts, float), numbers, rtol=1e-14, atol=0)
-    return [f"{names[-1]} {'=' if is_exact else '≈'} {' + '.join(terms)}"]
+    return [f"{names[-1]} {'=' if is_exact else '≈'} {side}"]

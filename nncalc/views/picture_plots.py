@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 _DASHES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)))
 _MARKERS = "os^DvP*X<>"
-_HATCHES = (None, "..", "//", "xx")  # for when the colours run out
+_HATCHES = (None, "/", ".", "x")  # for when the colours run out
 _MOST_KEYS, _MOST_VECTOR_POINTS = 24, 5000
 _INK = "#222222"
 
@@ -48,7 +48,7 @@ def draw_plot(plot: Plot, axes: "Axes") -> None:
             points.y,
             _MARKERS[number % len(_MARKERS)],
             color=_colour(plot, points.kind),
-            markersize=float(np.clip(50 / np.sqrt(count + 1), 1.5, 8)),
+            markersize=float(np.clip(16 / (count + 1) ** 0.25, 1.5, 8)),
             markeredgecolor=_INK,
             markeredgewidth=0.5 if count < _MOST_VECTOR_POINTS else 0,
             rasterized=count >= _MOST_VECTOR_POINTS,
@@ -99,4 +99,4 @@ def _smoothed(is_inside: Flags) -> Floats:
     for _ in range(4):
         share = np.pad(share, ((1, 1), (0, 0)), "edge")
         share = ((share[:-2] + share[1:-1] + share[2:]) / 3).T
-    return share
+    return np.where(is_inside, share.clip(min=0.501), share.clip(max=0.499))  # keeps thin strips

@@ -1,7 +1,7 @@
 """Plots in the terminal. Lines are braille dots, and shapes tell things apart without colour."""
 
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import cycle, groupby
 from string import ascii_letters
 
 import numpy as np
@@ -20,7 +20,7 @@ _MARKERS = "○●△▲□■◇◆☆★"
 _TAGS = ascii_letters.upper()
 _DOT_BITS = np.array([[1, 8], [2, 16], [4, 32], [64, 128]])
 _BRAILLE = 0x2800
-_WIDEST, _MOST_KEYS = 120, 24
+_WIDEST, _MOST_KEYS, _MOST_POINTS_ON_TOP = 120, 24, 60
 
 _Key = tuple[str, str, str]
 """An entry of the legend: a symbol, its style and its label."""
@@ -61,8 +61,8 @@ class _Canvas:
     def trace(self, curve: Series, tag: str) -> _Key:
         """Each sample is joined to the one before by a run of dots."""
         is_defined = ~np.isnan(curve.y)
-        columns = np.floor(2 * self.column(curve.x[is_defined]) + 1).astype(int)
-        rows = np.floor(4 * self.row(curve.y[is_defined]) + 2).astype(int)
+        columns = _nearest(2 * self.column(curve.x[is_defined]) + 0.5)
+        rows = _nearest(4 * self.row(curve.y[is_defined]) + 1.5)
         is_joined = np.concatenate([[False], is_defined[:-1]])[is_defined]
         before = np.where(is_joined, np.roll(rows, 1), rows)
         heights = np.arange(4 * self._rows)[:, np.newaxis]
@@ -82,8 +82,8 @@ class _Canvas:
 
     def mark(self, points: Series, symbol: str) -> _Key:
         is_defined = ~np.isnan(points.y)
-        rows = np.floor(self.row(points.y[is_defined]) + 0.5).astype(int)
-        columns = np.floor(self.column(points.x[is_defined]) + 0.5).astype(int)
+        rows = _nearest(self.row(points.y[is_defined]))
+        columns = _nearest(self.column(points.x[is_defined]))
         style = f"bold {_HUES[points.kind % len(_HUES)]}"
         self._put((rows, columns), symbol, style)
         return symbol, style, points.label
@@ -109,7 +109,12 @@ class _Canvas:
 def _samples(cells: int, dots: int, count: int) -> Ints:
     """For each dot across so many cells, the nearest of `count` even samples of the axis."""
     places = ((np.arange(cells * dots) + 0.5) / dots - 0.5) / (cells - 1)
-    nearest: Ints = np.rint(places.clip(0, 1) * (count - 1)).astype(int)
+    return _nearest(places.clip(0, 1) * (count - 1))
+
+
+def _nearest(places: Floats) -> Ints:
+    """A half goes up whatever its noise, so that every CPU draws the same."""
+    nearest: Ints = np.floor(places + 0.500001).astype(int)
     return nearest
 
 
@@ -118,13 +123,13 @@ def print_plot(plot: Plot) -> None:
     width = min(max(screen.width, 40), _WIDEST)
     rows = max(9, min(width // 5 + 1, screen.height - 7))
     with screen.capture() as capture:
-        for line in _lines(plot, rows, width):
-            line.rstrip()
-            screen.print(line, soft_wrap=True)
-    print(capture.get(), end="")
+        screen.print(Text("\n").join(_lines(plot, rows, width)), soft_wrap=True)
+    print(*(line.rstrip(" ") for line in capture.get().splitlines()), sep="\n")
 
 
 def _lines(plot: Plot, rows: int, width: int) -> Iterator[Text]:
+    if plot.curves:
+        plot = plot._replace(y=plot.y.rounded())
     y_ticks = _ticks(plot.y, rows // 2 - 1)
     if {plot.y.low, plot.y.high} <= y_ticks.keys():
         rows -= (rows - 1) % (len(y_ticks) - 1)  # so that each tick falls on a row
@@ -135,42 +140,46 @@ def _lines(plot: Plot, rows: int, width: int) -> Iterator[Text]:
 
     yield Text(shortened(plot.title, width), "bold")
     yield Text(" " * margin + " " + shortened(plot.y.name, columns))
-    labels = dict(zip(_cells(canvas.row(np.array(list(y_ticks)))), y_ticks.values(), strict=True))
+    labels = dict(zip(_nearest(canvas.row(np.array(list(y_ticks)))), y_ticks.values(), strict=True))
     for row in range(rows):
-        yield Text(
-            f"{labels.get(row, ''):>{margin}} {'┤' if row in labels else '│'}"
-        ) + canvas.line(row)
-
-    longest = max(map(len, _ticks(plot.x, 10).values()))
-    x_ticks = _ticks(plot.x, max(2, min(10, columns // (longest + 4))))
-    rule, numbers = ["─"] * columns, ""
-    for column, label in zip(
-        _cells(canvas.column(np.array(list(x_ticks)))), x_ticks.values(), strict=True
-    ):
-        rule[column] = "┬"
-        start = min(margin + 2 + column - len(label) // 2, width - len(label))
-        if start > len(numbers):
-            numbers = numbers.ljust(start) + label
-    yield Text(f"{'':{margin}} └{''.join(rule)}")
-    yield Text(numbers)
-    name = shortened(plot.x.name, columns)
-    yield Text(" " * (margin + 2 + max(0, columns - cell_len(name)) // 2) + name)
+        edge = f"{labels[row]:>{margin}} ┤" if row in labels else f"{'':{margin}} │"
+        yield Text(edge) + canvas.line(row)
+    yield from map(Text, _x_axis(plot.x, canvas, margin + 2, columns))
     yield from _legend(keys, width)
 
 
+def _x_axis(axis: Axis, canvas: _Canvas, indent: int, columns: int) -> list[str]:
+    """Its rule, its numbers and its name."""
+    longest = max(map(len, _ticks(axis, 10).values()))
+    ticks = _ticks(axis, max(2, min(10, columns // (longest + 4))))
+    places = _nearest(canvas.column(np.array(list(ticks))))
+    rule, numbers = ["─"] * columns, ""
+    for column, label in zip(places, ticks.values(), strict=True):
+        rule[column] = "┬"
+        start = indent + min(column - len(label) // 2, columns + 1 - len(label))
+        if start > len(numbers):
+            numbers = numbers.ljust(start) + label
+    name = shortened(axis.name, columns)
+    centred = " " * (indent + max(0, columns - cell_len(name)) // 2) + name
+    return [f"{'└':>{indent}}{''.join(rule)}", numbers, centred]
+
+
 def _draw(plot: Plot, canvas: _Canvas) -> list[_Key]:
-    """Points lie on top of regions, but under curves, which many points would hide."""
-    keys = list(canvas.fill(plot.regions)) if plot.regions else []
-    marks = [canvas.mark(each, _MARKERS[i % len(_MARKERS)]) for i, each in enumerate(plot.points)]
-    tags = _TAGS if len(plot.curves) > 1 else [""]
-    keys += [canvas.trace(curve, tag) for curve, tag in zip(plot.curves, tags, strict=False)]
-    for number, curve in enumerate(plot.curves if len(plot.curves) > 1 else ()):
-        canvas.tag(curve, tags[number], (number + 0.5) / len(plot.curves))
-    return keys + marks
+    """Points lie on top, unless there are so many that they would hide the curves."""
 
+    def curves() -> list[_Key]:
+        count = len(plot.curves)
+        tags = _TAGS[:count] if count > 1 else [""] * count
+        keys = list(map(canvas.trace, plot.curves, tags))
+        for number, curve in enumerate(plot.curves if count > 1 else ()):
+            canvas.tag(curve, tags[number], (number + 0.5) / count)
+        return keys
 
-def _cells(places: Floats) -> list[int]:
-    return [int(place + 0.5) for place in places.tolist()]
+    keys = list(canvas.fill(plot.regions)) if plot.regions else curves()
+    keys += map(canvas.mark, plot.points, cycle(_MARKERS))
+    if sum(len(points.x) for points in plot.points) > _MOST_POINTS_ON_TOP:
+        curves()
+    return keys
 
 
 def _ticks(axis: Axis, most: int) -> dict[float, str]:

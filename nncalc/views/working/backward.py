@@ -5,6 +5,7 @@ from itertools import groupby
 
 import numpy as np
 
+from nncalc.boundary import switch_of
 from nncalc.explain import Backward, Update, typed
 from nncalc.views.arithmetic import bracketed, exactly, product
 from nncalc.views.working.forward import ForwardLines
@@ -25,15 +26,20 @@ class BackwardLines:
         self._deltas = style.written(backward.deltas)
         self._targets = dict(zip(backward.outputs.tolist(), backward.targets.tolist(), strict=True))
         self._out_of = Links(network.sources, len(self._names))
+        self._has_short_names = max(map(len, self._names)) <= 5
         self._is_entropy = backward.loss.name == "cross-entropy"
         self._nodes = sorted(ahead.nodes, key=lambda n: -network.depths[n - len(network.inputs)])
 
     def loss_lines(self) -> Iterator[Line]:
-        shares, outputs = self._backward.shares, self._backward.outputs.tolist()
-        written, (total,) = self._style.written(shares), self._style.written(shares.total())
-        if len(outputs) == 1:
-            yield Line("", "loss", [self._share(outputs[0])], total)
+        outputs, shares = self._backward.outputs, self._backward.shares
+        (total,) = self._style.written(shares.total())
+        if self._is_entropy and outputs[0] in self._ahead.softmax_layers:
+            counted = np.flatnonzero(self._backward.targets)  # a target of 0 adds nothing
+            outputs, shares = outputs[counted], shares.at(counted)
+        if len(outputs) <= 1:
+            yield Line("", "loss", list(map(self._share, outputs)), total)
             return
+        written = self._style.written(shares)
         for i in self._style.largest(shares.values)[0].tolist():
             yield Line(self._names[outputs[i]], "share", [self._share(outputs[i])], written[i])
         (terms,) = self._style.terms(shares, lambda i: bracketed(written[i]))
@@ -41,10 +47,10 @@ class BackwardLines:
 
     def lines(self) -> Iterator[Line]:
         for layer, group in groupby(self._nodes, self._ahead.softmax_layers.get):
-            nodes = list(group)
             if layer:
-                yield from self._softmax(layer, nodes)
-            for node in () if layer else nodes:
+                yield from self._softmax(layer, list(group))
+                continue
+            for node in group:
                 yield from self._delta(node)
                 yield from self._gradients(node)
 
@@ -78,10 +84,9 @@ class BackwardLines:
         if not self._is_entropy:
             return self._squared(_SQUARES, node)
         y, t = self._values[node], exactly(self._targets[node])
-        return {
-            "softmax": f"-{t}×ln({y})",
-            "log_softmax": f"-{product(t, y)}",
-        }.get(self._ahead.activation(node).name or "", f"-{t}×ln({y}) - (1 - {t})×ln(1 - {y})")
+        if node not in self._ahead.softmax_layers:
+            return f"-{t}×ln({y}) - (1 - {t})×ln(1 - {y})"
+        return "-" + product(t, f"ln({y})" if self._ahead.activation(node).name == "softmax" else y)
 
     def _from_outside(self, node: int) -> Iterator[Line]:
         """How the loss changes with the neuron's value, leaving out cross-entropy's own part."""
@@ -110,6 +115,8 @@ class BackwardLines:
                 stages.append(_SLOPES[activation.name].format(y=y))
             slope = self._slopes[node] if np.isfinite(self._backward.slopes.values[node]) else "∞"
             yield Line(name, "slope", stages, slope)
+            if activation.jumps and switch_of(activation):
+                yield Line(name, "(a step is flat, so no gradient passes it)", [], "")
             terms.append(product(self._by_value[node], slope))
         yield Line(name, "delta", [" + ".join(terms)], self._deltas[node])
 
@@ -134,9 +141,8 @@ class BackwardLines:
             share = f"exp({self._values[node]})" if is_log else self._values[node]
             pull, terms = bracketed(self._by_value[node]), []
             if is_entropy:
-                terms.append(
-                    f"{share if mass == '1' else product(share, mass)} - {exactly(target)}"
-                )
+                scaled = share if mass == "1" else product(share, mass)
+                terms.append(f"{scaled} - {exactly(target)}")
             if is_pulled and is_log:
                 terms.append(f"{pull} - {product(share, shared)}")
             elif is_pulled:
@@ -160,5 +166,7 @@ class BackwardLines:
         return links[shown].tolist(), self._style.written(gradients.at(links[shown])), more
 
     def _link_name(self, link: int) -> str:
+        """Where names are long, the neuron that heads the lines is left unsaid."""
         source, target = self._network.sources[link], self._network.targets[link]
-        return f"w({self._names[source]}→{self._names[target]})"
+        ending = f"→{self._names[target]}" if self._has_short_names else ""
+        return f"w({self._names[source]}{ending})"

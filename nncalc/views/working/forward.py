@@ -8,7 +8,8 @@ import numpy as np
 
 from nncalc.errors import printable
 from nncalc.explain import Forward, typed
-from nncalc.formula import Formula, Softmax
+from nncalc.formula import Activation, Softmax
+from nncalc.structure import only_neurons
 from nncalc.views.arithmetic import bracketed, exactly, product
 from nncalc.views.working.lines import Line, Links, Style
 
@@ -22,7 +23,7 @@ class ForwardLines:
         self.values = style.written(forward.values)
         self.values[: len(network.inputs)] = map(exactly, forward.trace.inputs[:, 0])
         self.into = Links(network.targets, len(self.names))
-        chosen = set(network.expand(style.neurons) or network.neurons)
+        chosen = set(only_neurons(network, style.neurons) or network.neurons)
         self.nodes = [network.node[name] for name in network.firing_order if name in chosen]
         self.softmax_layers = {
             node: layer.nodes
@@ -31,7 +32,7 @@ class ForwardLines:
             for node in layer.nodes
         }
 
-    def activation(self, node: int) -> Formula | Softmax:
+    def activation(self, node: int) -> Activation:
         return self._network.activations[node - len(self._network.inputs)]
 
     def bias(self, node: int) -> float:
@@ -50,15 +51,12 @@ class ForwardLines:
 
     def lines(self) -> Iterator[Line]:
         for layer, group in groupby(self.nodes, self.softmax_layers.get):
-            nodes = list(group)
             if layer:
-                yield from map(self._sum, nodes)
-                yield from self._softmax(layer, nodes)
-            for node in () if layer else nodes:
+                yield from self._softmax(layer, list(group))
+                continue
+            for node in group:
                 yield self._sum(node)
-                activation = self.activation(node)
-                assert isinstance(activation, Formula)
-                stage = applied(activation, self.sums[node])
+                stage = _applied(self.activation(node), self.sums[node])
                 yield Line(self.names[node], "value", [stage], self.values[node])
 
     def _sum(self, node: int) -> Line:
@@ -75,13 +73,14 @@ class ForwardLines:
         stages = [" + ".join(terms) + ending for terms in spellings] if len(links) else ["bias"]
         return Line(self.names[node], "sum", stages, self.sums[node])
 
-    @np.errstate(all="ignore")
     def _softmax(self, layer: range, nodes: list[int]) -> Iterator[Line]:
+        yield from map(self._sum, nodes)
         sums = self._forward.sums.values[layer]
         top = layer[int(sums.argmax())]
         # Far from zero, the powers are written relative to the largest, which cancels.
         shift = sums.max() if abs(sums.max()) > 10 else 0.0
-        powers = np.exp(sums - shift)
+        with np.errstate(over="ignore"):
+            powers = np.exp(sums - shift)
 
         def exponent(node: int) -> str:
             return f"{self.sums[node]} - {bracketed(self.sums[top])}" if shift else self.sums[node]
@@ -91,13 +90,12 @@ class ForwardLines:
         yield Line("", "total", [" + ".join(terms)], total)
         is_log = self.activation(top).name == "log_softmax"
         for node in nodes:
-            stage = (
-                f"{exponent(node)} - ln({total})" if is_log else f"exp({exponent(node)}) / {total}"
-            )
+            power = exponent(node)
+            stage = f"{power} - ln({total})" if is_log else f"exp({power}) / {total}"
             yield Line(self.names[node], "value", [stage], self.values[node])
 
 
-def applied(formula: Formula, x: str) -> str:
+def _applied(formula: Activation, x: str) -> str:
     """The formula with a number in the place of x."""
     text = printable(" ".join(formula.text.split()))
     if formula.name:

@@ -7,16 +7,17 @@ from typing import NamedTuple
 
 import click
 import numpy as np
+from rich.cells import cell_len
 
 from nncalc.engine import paper
 from nncalc.explain import Backward, Forward, Sized, Update
 from nncalc.rows.writer import JSON, Numbers
-from nncalc.views.arithmetic import wrapped
+from nncalc.views.arithmetic import padded, wrapped
 from nncalc.views.working.backward import BackwardLines
 from nncalc.views.working.forward import ForwardLines
 from nncalc.views.working.lines import Line, Style
 
-_WIDEST_LABEL = 24
+_WIDEST_NAME, _WIDEST_LABEL = 12, 20
 
 
 class Section(NamedTuple):
@@ -43,35 +44,37 @@ def sections(
             yield Section("Update", "new = old - rate × gradient", list(back.update_lines(update)))
 
 
-def as_text(sections: Iterable[Section], width: int) -> Iterator[str]:
-    """Lines for `click.echo`, which keeps their bold type for a terminal only."""
+def as_text(sections: Iterable[Section], width: int, bold: bool) -> Iterator[str]:
     for number, (title, rule, lines) in enumerate(sections):
-        yield "\n" * bool(number) + click.style(title, bold=True) + (rule and f": {rule}")
-        margin = _widest(line.subject for line in lines)
+        heading = click.style(title, bold=True) if bold else title
+        yield "\n" * bool(number) + heading + (rule and f": {rule}")
+        margin = _widest((line.subject for line in lines), _WIDEST_NAME)
         for subject, group in groupby(lines, lambda line: line.subject):
             block = list(group)
-            label_width = _widest(line.quantity for line in block if line.result)
-            lead = f"  {subject:<{margin}}  " if subject else "  "
-            if len(subject) > margin:
-                yield f"  {subject}"
+            labels = (line.quantity for line in block if line.result)
+            label_width = _widest(labels, _WIDEST_LABEL)
+            lead = f"  {padded(subject, margin)}  " if subject else "  "
+            if cell_len(subject) > margin:
+                yield lead.rstrip()
                 lead = " " * (margin + 4)
             for line in block:
-                yield from _equation(f"{lead}{line.quantity:<{label_width}}", line, width)
-                lead = " " * len(lead)
+                yield from _equation(lead + padded(line.quantity, label_width), line, width)
+                lead = " " * cell_len(lead)
 
 
-def _widest(labels: Iterable[str]) -> int:
-    return max((len(label) for label in labels if len(label) <= _WIDEST_LABEL), default=0)
+def _widest(labels: Iterable[str], most: int) -> int:
+    """The width of a column. Labels wider than `most` stick out of it."""
+    return max((width for width in map(cell_len, labels) if width <= most), default=0)
 
 
 def _equation(start: str, line: Line, width: int) -> Iterator[str]:
-    if not line.result:
+    if not line.result or cell_len(start) > width // 2:
         yield start.rstrip()
-        return
+        start = " " * (_WIDEST_NAME + 4)
     *above, last = *line.stages[:-1], " = ".join([*line.stages[-1:], line.result])
-    for text in (*above, last):
-        yield from wrapped(f"{start} = ", text, len(start) + 3, width)
-        start = " " * len(start)
+    for text in (*above, last) if line.result else ():
+        yield from wrapped(f"{start} = ", text, cell_len(start) + 3, width)
+        start = " " * cell_len(start)
 
 
 def as_markdown(sections: Iterable[Section]) -> Iterator[str]:
