@@ -11,8 +11,7 @@ from hypothesis import strategies as st
 
 from nncalc import Error
 from nncalc.rows.decimals import parse_decimals
-from nncalc.rows.printf import Printf
-from nncalc.rows.shortest import Shortest
+from nncalc.rows.printf import Printf, Shortest
 
 floats = st.floats(allow_nan=False, allow_infinity=False)
 
@@ -25,7 +24,8 @@ def parsed(fields):
 
 
 def texts(numbers, values):
-    return [bytes(cell).replace(b"\0", b"").decode() for cell in numbers.cells(np.array(values))]
+    cells = numbers.cells(np.array(values + [0.0] * 100))[:-100]  # enough to be printed in bulk
+    return [bytes(cell).replace(b"\0", b"").decode() for cell in cells]
 
 
 def samples():
@@ -81,7 +81,13 @@ def test_numbers_print_as_printf_does_but_for_minus_zero(conversion, values):
 
 @given(st.lists(floats | ordinary | st.integers(-70, 70).map(lambda n: 2.0**n), min_size=1))
 def test_full_precision_is_the_shortest_decimal_that_reads_back(values):
-    assert texts(Shortest(), values + [1.5] * 500)[:-500] == [repr(each + 0.0) for each in values]
+    assert texts(Shortest(), values) == [repr(each + 0.0) for each in values]
+
+
+@pytest.mark.parametrize("conversion", ["%g", "%.16e", "%#-25.9G", "%+030.15f", "%.17g", "%.0e"])
+def test_many_kinds_of_number_in_one_array(conversion):
+    values = [each for each in samples() if abs(each) > 1e-14]
+    assert texts(Printf(conversion), values) == [conversion % value for value in values]
 
 
 def test_full_precision_in_bulk():

@@ -173,6 +173,7 @@ def test_a_bad_row_stops_the_run_after_the_good_ones(text, good_rows, message):
         ("a,b\n1.5,2\n-3,0.25\n", {"decimal_comma": True}, ROWS),
         ("1,5\n2\n", {"names": ["a"], "decimal_comma": True}, [[1.5], [2]]),
         ("petal length\n1\n", {"names": ["petal length"]}, [[1]]),
+        ("a,kind\n1,a\n2,b\n", {"names": ["a"]}, [[1], [2]]),
         ("A,a\n1,2\n", {"names": ["a", "A"]}, [[2, 1]]),
         ("2,1\n3,4\n", {"names": ["1", "2"]}, [[2, 1], [3, 4]]),
         ("2,1,id\n3,4,x\n", {"names": ["1", "2"]}, [[4, 3]]),

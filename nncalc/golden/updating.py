@@ -14,9 +14,9 @@ from nncalc.parallel import ordered_map
 from nncalc.results import block_rows
 from nncalc.rows.fields import unquoted
 from nncalc.rows.keeping import own_punctuation
+from nncalc.rows.printf import NumberFormat, Shortest
 from nncalc.rows.reader import RowReader
-from nncalc.rows.shortest import Shortest
-from nncalc.rows.writer import PLAIN, Numbers, Punctuation, Writer, number_format
+from nncalc.rows.writer import PLAIN, Punctuation, Writer, number_format
 
 
 class _Column(NamedTuple):
@@ -106,7 +106,7 @@ class _Lines:
         file: str,
         columns: list[_Column],
         punctuation: Punctuation,
-        numbers: Numbers,
+        numbers: NumberFormat,
     ) -> None:
         self._network, self._file, self._columns = network, file, columns
         self._separator = punctuation.separator.encode()

@@ -55,16 +55,17 @@ class Keeper:
             if len(self.names) < self._layout.width:
                 return [line.rstrip(b" ").removesuffix(separator) for line in lines]
             return lines
-        keys = [""] * len(self.names)
+        slots = ["%s"] * len(self.names)
         if punctuation.format == "json":
-            taken: set[str] = set()
+            keys: set[str] = set()
             for column, name in enumerate(self.names):
-                key = _free(name or f"column{column + 1}", "_", taken, set())
-                taken.add(key.casefold())
-                keys[column] = f"{'' if column else '{'}{punctuation.quote(key)}: "
-        template = punctuation.separator.join(key.replace("%", "%%") + "%s" for key in keys)
-        columns = [punctuation.quote_all(column) for column in self.columns(rows)]
-        return [(template % fields).encode() for fields in zip(*columns, strict=True)]
+                key = _free(name or f"column{column + 1}", "_", keys, set())
+                keys.add(key.casefold())
+                slots[column] = f'{punctuation.quote(key).replace("%", "%%")}: "%s"'
+            slots[0] = "{" + slots[0]
+        columns = map(punctuation.quote_all, self.columns(rows))
+        texts = map(punctuation.separator.join(slots).__mod__, zip(*columns, strict=True))
+        return list(map(str.encode, texts))
 
 
 def _free(name: str, suffix: str, taken: set[str], reserved: set[str]) -> str:

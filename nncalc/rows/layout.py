@@ -149,12 +149,13 @@ class Sniffer:
         row = None
         for line in (line for line in lines if not line.is_comment):
             separator, fields = self._naming(header) or (WHITESPACE, [])
-            if self._naming(line) and not between[_MOST_TITLES:] and len(above) < _MOST_TITLES:
+            found = line.splits.get(separator, [])
+            is_row = len(found) == len(fields) and any(map(is_number, found))
+            if self._naming(line) and not is_row and len(above) < _MOST_TITLES:
                 above, header, between = [*above, header, *between], line, []
                 continue
             row = row if between else line
             between.append(line)
-            found = line.splits.get(separator, [])
             if len(found) == len(fields) or any(map(is_number, found)) or between[_MOST_TITLES:]:
                 break
         separator, fields = self._naming(header) or (WHITESPACE, [])

@@ -69,7 +69,16 @@ class Rows:
 
     def texts(self, column: int) -> list[str]:
         """What a column's fields say, without padding and quotes."""
-        return list(map(unquoted, self.typed(column)))
+        data, layout = self._block.data, self._reader.layout
+        assert layout
+        spans = trimmed(self._block, layout.dialect, self._starts[:, column], self._ends[:, column])
+        slices = map(slice, *(each.tolist() for each in spans))
+        if data.isascii():
+            texts = list(map(data.decode().__getitem__, slices))
+        else:
+            texts = [data[each].decode() for each in slices]
+        is_plain = '"' not in (joined := "".join(texts)) and "\xa0" not in joined
+        return texts if is_plain else list(map(unquoted, self.typed(column)))
 
     def numbers(self, columns: Sequence[int] | None = None) -> Floats:
         """A row of values for each row, from the used columns or from these."""

@@ -2,16 +2,14 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from nncalc.arrays import Bytes, Floats, Ints
 from nncalc.errors import printable
-from nncalc.rows.printf import Printf, byte_cells
-from nncalc.rows.shortest import Shortest
-
-Numbers: TypeAlias = Printf | Shortest
+from nncalc.rows.cells import byte_cells
+from nncalc.rows.printf import NumberFormat, Printf, Shortest
 
 
 class Punctuation(NamedTuple):
@@ -36,16 +34,19 @@ class Punctuation(NamedTuple):
         return text
 
     def quote_all(self, texts: list[str]) -> list[str]:
-        if re.search(r"[^-+.\w]", "".join(texts)):
-            return list(map(self.quote, texts))
-        return [f'"{text}"' for text in texts] if self.format == "json" else texts
+        """Many texts as fields, less the quotes that JSON puts around every one."""
+        joined = "".join(texts)
+        if self.format == "json":
+            is_plain = joined.isprintable() and '"' not in joined and "\\" not in joined
+            return texts if is_plain else [self.quote(text)[1:-1] for text in texts]
+        return list(map(self.quote, texts)) if re.search(r"[^-+.\w]", joined) else texts
 
 
 PLAIN, CSV, JSON = Punctuation("plain", " "), Punctuation("csv", ","), Punctuation("json", ", ")
 PUNCTUATIONS = {each.format: each for each in (PLAIN, CSV, JSON)}
 
 
-def number_format(format: str, printf: str | None = None) -> Numbers:
+def number_format(format: str, printf: str | None = None) -> NumberFormat:
     """The format's own way with numbers, or the user's."""
     if format == "json":
         return Shortest() if printf is None else Printf(Printf(printf).bare)
@@ -61,7 +62,7 @@ class Writer:
     def __init__(
         self,
         punctuation: Punctuation,
-        numbers: Numbers,
+        numbers: NumberFormat,
         names: Sequence[str],
         labels: Sequence[str] | None = None,
         *,

@@ -12,7 +12,7 @@ from nncalc.arrays import Floats
 from nncalc.engine import paper
 from nncalc.errors import printable
 from nncalc.results import Selection
-from nncalc.rows.writer import Numbers
+from nncalc.rows.printf import NumberFormat
 
 _ROWS_PER_FOLD = 20
 
@@ -37,7 +37,7 @@ def print_table(table: Table) -> None:
     print(capture.get(), end="")  # rich itself would turn a closed pipe into status 1
 
 
-def print_vector(selection: Selection, vector: Floats, numbers: Numbers, only: bool) -> None:
+def print_vector(selection: Selection, vector: Floats, numbers: NumberFormat, only: bool) -> None:
     """Every neuron's sum, activation and value for one vector, or `only` the selected ones."""
     network = selection.network
     trace, sizes = paper.on_paper(network.plan, vector.reshape(1, -1))
