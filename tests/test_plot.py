@@ -106,6 +106,7 @@ def test_an_input_with_no_range_takes_the_datas(plotted):
     assert (plot.points[0].x.tolist(), plot.points[0].y.tolist()) == ([10, 30], [7, 8])
     plot = plotted(layer([[1, 1, 1]]), "a=0:20", data=data)
     assert (plot.title, plot.points[0].x.tolist()) == ("net.yaml at b=2, c=5", [10])
+    assert plotted(layer([[1, 1, 1]]), "b", data=data).x == ("b", 1, 3)
     assert plotted(layer([[1, 1, 1]]), "a=0", data=data).y == ("c", 4, 6)
 
 

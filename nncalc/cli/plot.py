@@ -15,7 +15,7 @@ picture_option = click.option(
 
 @click.command()
 @network_argument
-@click.argument("ranges", nargs=-1, metavar="[INPUT=LOW:HIGH|INPUT=VALUE]...")
+@click.argument("ranges", nargs=-1, metavar="[INPUT[=LOW:HIGH|=VALUE]]...")
 @click.option("--data", type=click.Path(), help="Rows to draw as points; - is stdin.")
 @click.option("--target", metavar="COLUMN", help="The data's column of targets or classes.")
 @click.option(
@@ -48,7 +48,7 @@ def plot(
     Examples:
       nncalc plot xor.yaml                        regions and their boundary
       nncalc plot xor.yaml x1=-5:5 x2=0.5         a curve, with x2 held still
-      nncalc plot net.yaml --data rows.csv -o fit.png
+      nncalc plot iris.yaml petal_length petal_width --data iris.csv -o iris.png
     """
     if data is None and (target or columns):
         raise click.UsageError(f"{'--target' if target else '--columns'} needs --data")

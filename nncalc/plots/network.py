@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nncalc.arrays import Flags, Floats, Ints
-from nncalc.errors import Error, RowError, listed, quoted
+from nncalc.errors import Error, RowError, listed, printable, quoted
 from nncalc.network import Network
 from nncalc.numerals import parse_number
 from nncalc.plots.model import Axis, Plot, Regions, Series
@@ -34,18 +34,19 @@ class Section:
     """Which inputs run along the axes, and where the others are held."""
 
     def __init__(self, network: Network, arguments: Sequence[str], data: Data | None) -> None:
-        """`arguments` are as typed: `x=-5:5` gives a range, and `z=0.5` holds an input."""
+        """`arguments` are as typed: `x` picks an input, `x=-5:5` with a range; `z=0.5` holds it."""
         self.network, self.data = network, data
-        ranges, held = _parsed(by_input(network, arguments))
+        picked = set(arguments) & set(network.inputs)
+        ranges, held = _parsed(by_input(network, [a for a in arguments if a not in picked]))
         free = [name for name in network.inputs if name not in held]
-        drawn = free if len(free) <= 2 else [name for name in free if name in ranges]
+        drawn = free if len(free) <= 2 else [x for x in free if x in picked or x in ranges]
         if not free:
             raise Error("no input is free to run along an axis; one needs a range, as in x=-5:5")
         if not 1 <= len(drawn) <= 2:
+            first, second = map(printable, free[:2])
             raise Error(
                 f"a plot runs over one or two inputs, not {len(drawn or free):,} "
-                f"({listed(drawn or free)}); give one or two a range, as in "
-                f"{listed(free[:1])}=-2:2, and hold the others, as in {listed(free[-1:])}=0"
+                f"({listed(drawn or free)}); name those to draw, as in: {first} {second}=-5:5"
             )
         self.axes = [ranges.get(name) or self._default_axis(name, len(drawn)) for name in drawn]
         self.nodes = [network.node[name] for name in drawn]
@@ -87,7 +88,7 @@ class Section:
         if self.assumed:
             raise Error(
                 f"no value for {listed(self.assumed)}; "
-                f"hold each input that has no axis, as in {listed(self.assumed[:1])}=0"
+                f"hold each input that has no axis, as in {printable(self.assumed[0])}=0"
             )
         return np.zeros(len(self.network.inputs))
 
@@ -127,7 +128,7 @@ def network_plot(
         return _curves(section, selection, title)
     plot = _regions(section, selection, title, level, fineness)
     if plot.regions and len(plot.regions.labels) == 1:
-        example = f"{listed([plot.x.name])}=-10:10"
+        example = f"{printable(plot.x.name)}=-10:10"
         report(f"nncalc: no boundary lies within these ranges; try others, as in {example}")
     return plot
 
@@ -135,7 +136,7 @@ def network_plot(
 def _curves(section: Section, selection: Selection, title: str) -> Plot:
     (axis,), names, data = section.axes, selection.neurons, section.data
     if len(names) > _MOST_CURVES:
-        raise Error(f"{len(names):,} curves are too many to read; pick up to 12 with --neuron")
+        raise Error(f"{len(names):,} curves are too many to read; pick fewer with --neuron")
     x = axis.samples(_CURVE_SAMPLES)
     values = section.fire(selection, x[:, np.newaxis])
     curves = [Series(name, x, values[:, kind], kind) for kind, name in enumerate(names)]

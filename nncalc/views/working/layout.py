@@ -11,7 +11,8 @@ from rich.cells import cell_len
 
 from nncalc.engine import paper
 from nncalc.explain import Backward, Forward, Sized, Update
-from nncalc.rows.writer import JSON, Numbers
+from nncalc.rows.printf import NumberFormat
+from nncalc.rows.writer import JSON
 from nncalc.views.arithmetic import padded, wrapped
 from nncalc.views.working.backward import BackwardLines
 from nncalc.views.working.forward import ForwardLines
@@ -95,7 +96,7 @@ def _escaped(text: str) -> str:
 
 
 def as_json(
-    forward: Forward, backward: Backward | None, update: Update | None, numbers: Numbers
+    forward: Forward, backward: Backward | None, update: Update | None, numbers: NumberFormat
 ) -> str:
     network = forward.network
     neurons = slice(len(network.inputs), None)
