@@ -160,6 +160,11 @@ def test_a_chain_of_five_thousand(tmp_path):
     assert through_c(builder.build(), [[0.5]], tmp_path).tolist() == [[5000.5]]
 
 
+def test_a_layer_with_no_sources(tmp_path):
+    network = parse_yaml("{layers: [{activation: softmax, weights: [[], []], bias: 3}]}")
+    assert through_c(network, [], tmp_path).tolist() == [[0.5, 0.5]]
+
+
 def test_the_program_reads_rows_and_stops_at_a_bad_one(tmp_path):
     program = c_program(parse_yaml(SUM), tmp_path)
 

@@ -143,8 +143,8 @@ def test_a_long_formula_reads_back(tmp_path, formula):
 
 def test_names_travel_with_the_model(tmp_path):
     network = parse_yaml(
-        "{name: größe, description: A test., inputs: [h1, 'a,\"b'],"
-        " layers: [{weights: [[1, 2]], activation: relu}, {names: [h2.1, x1], weights: [[1], [2]]}]}"
+        "{name: größe, description: A test., inputs: [h1, 'a,\"b'], layers:"
+        " [{weights: [[1, 2]], activation: relu}, {names: [h2.1, x1], weights: [[1], [2]]}]}"
     )
     again = back(network, tmp_path, "float32")
     assert (again.name, again.description) == ("größe", "A test.")

@@ -6,12 +6,14 @@ import re
 import numpy as np
 import onnx
 import pytest
+from conftest import ROOT
 from exported import assert_close, runtime
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from onnx import TensorProto, helper, numpy_helper
 
 import nncalc
+from nncalc.formats.onnx.reader import RULES
 from nncalc.formats.yaml_reader import parse_yaml
 from nncalc.formats.yaml_writer import yaml_lines
 
@@ -170,6 +172,7 @@ def test_an_operator_straight_on_the_inputs(agreed, operator):
         "a = Shape(x); b = ConstantOfShape<value=float[1] {2}>(a); c = Expand(w3, a);"
         "d = Concat<axis=1>(b, x, c); y = Tile(d, twice)",
         "a = Softmax(x); y = Log(a)",
+        "a = Shape(x); b = ReduceProd(a); c = Reshape(x, b); y = MatMul(w2x3, c)",
         "a = Constant<value_floats=[1.0, 2.0, 4.0]>(); b = CastLike(a, x); y = Div(x, b)",
         "a = Relu(x); b = BatchNormalization(a, w3a, w3b, w3c, p3); y = Gemm(b, w3x2)",
         "unused = Floor(x); y = Identity(x)",
@@ -262,7 +265,8 @@ def test_tensors_of_one_value_each_give_their_names(agreed):
 
 
 def test_a_fixed_batch_is_still_a_batch(load):
-    made = model("a = Reshape(x, shape); y = Gemm(a, w6x2)", "float[4, 2, 3] x", shape=[4, 6])
+    body = "a = Reshape(x, shape); b = Add(a, ones); y = Gemm(b, w6x2)"
+    made = model(body, "float[4, 2, 3] x", shape=[4, 6], ones=np.ones((4, 6)))
     rows = np.arange(24, dtype=np.float32).reshape(4, 2, 3)
     [expected] = runtime(made).run(None, {"x": rows})
     assert_close(load(made).fire(rows.reshape(4, 6)), expected, "float32")
@@ -287,11 +291,9 @@ def test_a_branch_on_a_shape(agreed):
     body = (
         "a = MatMul(x, w3x1); s = Shape<start=1>(a); c = Equal(s, one);"
         "y = If(c) <then_branch = t () => (float[N] u) { u = Squeeze(a, one) },"
-        "else_branch = e () => (float[N] v) { v = Squeeze(x, one) }>"
+        "else_branch = e () => (float[N] v) { v = ReduceSum<keepdims=0>(x, one) }>"
     )
-    made = model(body, one=[1])
-    made.graph.node[-1].attribute[1].g.node[0].input[0] = "a"
-    agreed(made)
+    assert len(agreed(model(body, one=[1])).outputs) == 1
 
 
 @pytest.mark.parametrize(
@@ -310,16 +312,31 @@ def test_a_classifier_gives_its_probabilities_by_class(load, labels, names):
     assert_close(network.fire([math.log(3)]), [0.25, 0.75])
 
 
+def test_a_logistic_regression(load):
+    body = (
+        "label, s = ai.onnx.ml.LinearClassifier<coefficients=[0.0, 1.0], intercepts=[0.0, 1.0],"
+        'classlabels_ints=[4, 5], post_transform="SOFTMAX">(x);'
+        'y = ai.onnx.ml.Normalizer<norm="L1">(s)'
+    )
+    network = load(model(body, "float[N, 1] x"))
+    assert (network.outputs, layers(network)) == (("4", "5"), ["softmax"])
+    assert_close(network.fire([math.log(3) - 1]), [0.25, 0.75])
+    with pytest.raises(nncalc.Error, match="its output 'label' cannot be had"):
+        load(model(body, "float[N, 1] x", "label"))
+
+
 def test_trained_weights_keep_their_bits(load):
     made = model("y = MatMul(x, w3x4)")
     stored = numpy_helper.to_array(made.graph.initializer[0])
     assert load(made).weights.tolist() == stored.T.ravel().tolist()
 
 
-@pytest.mark.parametrize("kind", [TensorProto.FLOAT16, TensorProto.DOUBLE, TensorProto.FLOAT])
+@pytest.mark.parametrize("kind", ["FLOAT16", "BFLOAT16", "DOUBLE", "FLOAT"])
 def test_weights_of_any_float_type_listed_among_the_inputs(load, kind):
     made = model("y = MatMul(x, w)", "float[1, 2] x, float[2, 1] w")
-    made.graph.initializer.append(helper.make_tensor("w", kind, [2, 1], [0.5, -2]))
+    made.graph.initializer.append(
+        helper.make_tensor("w", getattr(TensorProto, kind), [2, 1], [0.5, -2])
+    )
     assert load(made).fire([1, 1]).tolist() == [-1.5]
 
 
@@ -333,6 +350,8 @@ def test_weights_of_any_float_type_listed_among_the_inputs(load, kind):
         ("y = ArgMax<axis=1>(x)", "ArgMax: .* --label"),
         ("a = MatMul(x, w3x3); y = Mul(a, x)", "Mul 'y': it joins two values"),
         ("a = Transpose(x); y = MatMul(x, a)", "MatMul 'y': it multiplies two values"),
+        ('y = ai.onnx.ml.Normalizer<norm="L1">(x)', "it divides by a value that depends"),
+        ("y = ai.onnx.ml.Imputer<imputed_value_floats=[1.0]>(x)", "it replaces a number"),
         ("y = Cast<to=7>(x)", "Cast 'y': it rounds values to INT64"),
         ("y = Dropout(x, w1, on)", "Dropout 'y': it is in training mode"),
         ("y = BatchNormalization<training_mode=1>(x, w3, w3, w3, p3)", "training mode"),
@@ -406,6 +425,11 @@ def test_weights_that_are_missing_or_cut_short(external):
         external("w.data", offset=8)
 
 
+def test_the_manual_lists_every_operator():
+    table = (ROOT / "docs/convert.md").read_text().split("| kind | operators |")[1].split("\n\n")[0]
+    assert set(re.findall(r"`(\w+)`", table)) == {*RULES, "If"}
+
+
 def test_files_that_are_no_models(write):
     for content in b"", b"inputs: 2\n", model("y = Relu(x)").SerializeToString()[:-9]:
         with pytest.raises(nncalc.Error, match="not an ONNX model"):
@@ -415,8 +439,9 @@ def test_files_that_are_no_models(write):
 
 
 SOUND = model(
-    "a = Reshape(x, shape); b = Conv<pads=[0, 1]>(a, w2x1x3); c = Flatten(b); d = Elu<alpha=0.5>(c);"
-    "e = Gemm<transB=1>(d, w2x4, w2); f = Concat<axis=1>(e, x); y = Softmax(f)",
+    "a = Reshape(x, shape); b = Conv<pads=[0, 1]>(a, w2x1x3); c = Flatten(b);"
+    "d = Elu<alpha=0.5>(c); e = Gemm<transB=1>(d, w2x4, w2);"
+    "f = Concat<axis=1>(e, x); y = Softmax(f)",
     shape=[0, 1, 3],
 ).SerializeToString()
 

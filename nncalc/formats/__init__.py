@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib import import_module
 
+from nncalc import extras
 from nncalc.errors import Error, Place, listed, unknown
 from nncalc.files import Path, open_to_read, replacing
 from nncalc.network import Network
@@ -20,6 +21,7 @@ _READERS = {
 READABLE = tuple(_READERS)
 WRITABLE = (".yaml", ".yml", ".onnx", ".c")
 DTYPES = ("float32", "float64")
+_FRAMEWORKS = (".pt", ".pth", ".safetensors", ".h5", ".keras", ".tflite", ".pkl", ".joblib")
 
 # Other programs use these extensions too, so a network is known by a mark near its start.
 _MARKS = {".net": b"FANN_", ".json": b'"network_type"'}
@@ -40,7 +42,10 @@ def is_network(path: Path) -> bool:
 
 def load(path: Path) -> Network:
     """Read a network file. One with no known extension is read as YAML."""
-    module, reader = _READERS.get(extension(path), _READERS[".yaml"])
+    if (kind := extension(path)) in _FRAMEWORKS:
+        message = f"nncalc does not read {kind} files; export the model as ONNX first"
+        raise Error(message, Place(os.fspath(path)))
+    module, reader = _READERS.get(kind, _READERS[".yaml"])
     read: Callable[[str], Network] = getattr(import_module(f"{__name__}.{module}"), reader)
     with _about(path):
         return read(os.fspath(path))
@@ -55,6 +60,7 @@ def save(network: Network, path: Path, dtype: str | None = None) -> None:
     if dtype not in (None, *DTYPES):
         raise Error(unknown("dtype", str(dtype), DTYPES))
     if kind == ".onnx":
+        extras.require("onnx", "onnx", "writing an .onnx file")
         from nncalc.formats.onnx.writer import write_onnx
 
         write_onnx(network, place.file, dtype or "float32")

@@ -13,6 +13,7 @@ from nncalc.builder import Builder
 from nncalc.errors import Error, Place, counted, quoted
 from nncalc.files import read_text
 from nncalc.formats.draft import Draft, Sums, Term
+from nncalc.formula.functions import ACTIVATIONS
 from nncalc.network import Network
 from nncalc.numerals import parse_number, spell
 from nncalc.problems import Problems
@@ -20,6 +21,7 @@ from nncalc.problems import Problems
 _VERSIONS = ("FANN_FLO_2.0", "FANN_FLO_2.1")
 _SETTING = re.compile(r"^[ \t]*(\w+)[^=\n]*=", re.MULTILINE)
 _PUNCTUATION = str.maketrans("(),", "   ")
+_PLAIN_NAMES = {"x": "identity"} | {f"{name}(x)": name for name in ACTIVATIONS}
 _SUM_LIMIT = 150  # FANN holds steepness × sum within ± this / steepness
 _SPARSEST_LAYER = 8  # a layer with fewer links than one in so many becomes loose neurons
 
@@ -189,7 +191,7 @@ class _Neurons:
             gain = 1.0  # only the sign matters
         is_held = limit < flat_from and not gain * reach <= limit
         text = formula.format(x=f"clip(x, {spell(-limit)}, {spell(limit)})" if is_held else "x")
-        text = "identity" if text == "x" else re.sub(r"^(\w+)\(x\)$", r"\1", text)
+        text = _PLAIN_NAMES.get(text, text)
         return text, gain, float(np.fmin(limit, gain * reach)) if largest > 1 else largest
 
 

@@ -37,7 +37,7 @@ def read_nnet(path: str) -> Network:
         )
     means = lines.scaling("the means", inputs + 1)
     ranges = lines.scaling("the ranges", inputs + 1)
-    if inputs == 1 and ranges is not None:
+    if inputs == 1 and any(line is not None for line in (lows, highs, ranges)):
         # For one input a lone 0 is a real limit, unless all the lines are left out that way.
         lows, highs = (np.zeros(1) if limit is None else limit for limit in (lows, highs))
     means = np.zeros(inputs + 1) if means is None else means

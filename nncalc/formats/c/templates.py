@@ -42,44 +42,66 @@ typedef $real real;
 
 # Adding four sources at a time to a multiple of four neurons is a loop that compilers vectorise
 # at -O2, with no leave to reorder the arithmetic.
-_WEIGH = """\
-/* {about} */
-static void {name}(int sources, int neurons, const real *restrict weights,
-{pad}const real *restrict bias, const real *restrict in, real *restrict out)
-{{
-    const int most = neurons & ~3; /* a multiple of 4, which compilers vectorise */
+HELPERS = {
+    "weigh": Template("""\
+/* A layer's sums. The weights have a row for each source, and n columns. */
+static void weigh(int sources, int n, const real *restrict weights, const real *restrict bias,
+                  const real *restrict in, real *restrict sum)
+{
+    const int most = n & ~3; /* a multiple of 4, which compilers vectorise */
     const real *w = weights;
     int i = 0;
     for (int j = 0; j < most; j++)
-        out[j] = {0}bias[j]{1};
-    for (; i < (sources & ~3); i += 4, w += 4 * neurons)
+        sum[j] = bias[j];
+    for (; i < (sources & ~3); i += 4, w += 4 * n)
         for (int j = 0; j < most; j++)
-            out[j] += ({0}w[j] * in[i]{1} + {0}w[j + neurons] * in[i + 1]{1})
-                + ({0}w[j + 2 * neurons] * in[i + 2]{1} + {0}w[j + 3 * neurons] * in[i + 3]{1});
-    for (; i < sources; i++, w += neurons)
+            sum[j] += (w[j] * in[i] + w[j + n] * in[i + 1])
+                + (w[j + 2 * n] * in[i + 2] + w[j + 3 * n] * in[i + 3]);
+    for (; i < sources; i++, w += n)
         for (int j = 0; j < most; j++)
-            out[j] += {0}w[j] * in[i]{1};
-    for (int j = most; j < neurons; j++) {{
-        real sum = {0}bias[j]{1};
-        for (i = 0, w = weights; i < (sources & ~3); i += 4, w += 4 * neurons)
-            sum += ({0}w[j] * in[i]{1} + {0}w[j + neurons] * in[i + 1]{1})
-                + ({0}w[j + 2 * neurons] * in[i + 2]{1} + {0}w[j + 3 * neurons] * in[i + 3]{1});
-        for (; i < sources; i++, w += neurons)
-            sum += {0}w[j] * in[i]{1};
-        out[j] = sum;
-    }}
-}}
-"""
-
-
-def _weigh(name: str, about: str, *around_a_term: str) -> Template:
-    pad = " " * len(f"static void {name}(")
-    return Template(_WEIGH.format(*around_a_term, name=name, about=about, pad=pad))
-
-
-HELPERS = {
-    "weigh": _weigh("weigh", "A layer's sums. The weights have a row for each source.", "", ""),
-    "measure": _weigh("measure", "The size of each sum: its terms without signs.", "fabs$f(", ")"),
+            sum[j] += w[j] * in[i];
+    for (int j = most; j < n; j++) {
+        real total = bias[j];
+        for (i = 0, w = weights; i < (sources & ~3); i += 4, w += 4 * n)
+            total += (w[j] * in[i] + w[j + n] * in[i + 1])
+                + (w[j + 2 * n] * in[i + 2] + w[j + 3 * n] * in[i + 3]);
+        for (; i < sources; i++, w += n)
+            total += w[j] * in[i];
+        sum[j] = total;
+    }
+}
+"""),
+    "weigh_and_measure": Template("""\
+/* A layer's sums, and the size of each: the sum of its terms without their signs. */
+static void weigh_and_measure(int sources, int n, const real *restrict weights,
+                              const real *restrict bias, const real *restrict in,
+                              real *restrict sum, real *restrict size)
+{
+    const int most = n & ~3; /* a multiple of 4, which compilers vectorise */
+    const real *w = weights;
+    for (int j = 0; j < n; j++) {
+        sum[j] = bias[j];
+        size[j] = fabs$f(bias[j]);
+    }
+    for (int i = 0; i < (sources & ~3); i += 4, w += 4 * n)
+        for (int j = 0; j < most; j++) {
+            const real a = w[j] * in[i], b = w[j + n] * in[i + 1];
+            const real c = w[j + 2 * n] * in[i + 2], d = w[j + 3 * n] * in[i + 3];
+            sum[j] += (a + b) + (c + d);
+            size[j] += (fabs$f(a) + fabs$f(b)) + (fabs$f(c) + fabs$f(d));
+        }
+    for (int j = sources & 3 ? 0 : most; j < n; j++) { /* the terms that are left */
+        real total = 0, total_size = 0;
+        for (int i = j < most ? sources & ~3 : 0; i < sources; i++) {
+            const real term = weights[i * n + j] * in[i];
+            total += term;
+            total_size += fabs$f(term);
+        }
+        sum[j] += total;
+        size[j] += total_size;
+    }
+}
+"""),
     "softmax": Template("""\
 static void softmax(int count, real *x)
 {

@@ -105,31 +105,38 @@ class _Source:
         return "\n".join(parts) + templates.MAIN.substitute(self._fields)
 
     def _layer(self, stage: Stage) -> Iterator[str]:
-        """A loop over constant arrays."""
-        names, first, count = self._export.names, stage.positions.start, len(stage.bias)
-        sources = [names[position] for position in stage.sources.tolist()]
-        name = (stage.layer and stage.layer.name) or listed(names[first : first + count], 4)
-        yield f"/* {commented(name)}: {commented(stage.activation.text)} */"
-        values, weights = _at("value", int(stage.sources[0])), f"weights_{first}"
-        if not _is_run(stage.sources):
-            yield from self._gather(values := self._array("source", len(sources)), stage.sources)
-        rows = zip(map(self._literals, stage.weights.T), sources, strict=True)
-        self._tables += [
-            table(f"real {weights}[{len(sources)} * {count}]", ((r, f"from {s}") for r, s in rows)),
-            table(f"real bias_{first}[{count}]", [(self._literals(stage.bias), "")]),
-        ]
-        arguments = f"{len(sources)}, {count}, {weights}, bias_{first}, {values}"
-        yield f"{self._helper('weigh')}({arguments}, value + {first});"
-        if isinstance(stage.activation, Softmax):
-            yield f"{self._helper(stage.activation.name)}({count}, value + {first});"
-            return
-        value = f"value[{first} + i]"
-        call = self._activation(stage.activation)
-        if "{size}" in call:
-            yield f"{self._helper('measure')}({arguments}, {self._array('size', count)});"
-        if call != "{sum}":
+        """Loops over constant arrays."""
+        first, count, activation = stage.positions.start, len(stage.bias), stage.activation
+        names = self._export.names[first : first + count]
+        name = (stage.layer and stage.layer.name) or listed(names, 4)
+        yield f"/* {commented(name)}: {commented(activation.text)} */"
+        call = self._activation(activation)
+        yield from (
+            self._sums(stage, "{size}" in call) if stage.weights.size else self._spelled(stage)
+        )
+        if isinstance(activation, Softmax):
+            yield f"{self._helper(activation.name)}({count}, value + {first});"
+        elif call != "{sum}":
+            value = f"value[{first} + i]"
             yield f"for (int i = 0; i < {count}; i++)"
             yield f"    {value} = {call.format(sum=value, size='size[i]')};"
+
+    def _sums(self, stage: Stage, with_sizes: bool) -> Iterator[str]:
+        first, (count, width) = stage.positions.start, stage.weights.shape
+        values = f"value + {stage.sources[0]}"
+        if not _is_run(stage.sources):
+            yield from self._gather(values := self._array("source", width), stage.sources)
+        remarks = (f"from {self._export.names[position]}" for position in stage.sources)
+        rows = zip(map(self._literals, stage.weights.T), remarks, strict=True)
+        self._tables += [
+            table(f"real weights_{first}[{width} * {count}]", rows),
+            table(f"real bias_{first}[{count}]", [(self._literals(stage.bias), "")]),
+        ]
+        arguments = f"{width}, {count}, weights_{first}, bias_{first}, {values}, value + {first}"
+        if with_sizes:
+            yield f"{self._helper('weigh_and_measure')}({arguments}, {self._array('size', count)});"
+        else:
+            yield f"{self._helper('weigh')}({arguments});"
 
     def _spelled(self, stage: Stage) -> Iterator[str]:
         """A line for each neuron, as on paper."""
@@ -181,8 +188,7 @@ class _Source:
 
     def _activation(self, formula: Activation) -> str:
         """How to call it, with `{sum}` and perhaps `{size}`. Its function is written once."""
-        assert isinstance(formula, Formula)
-        if formula.terms and formula not in self._activations:
+        if isinstance(formula, Formula) and formula.terms and formula not in self._activations:
             name = f"{formula.name}_of" if formula.name else f"formula_{len(self._activations) + 1}"
             program = Program(formula, self._export.dtype)
             has_size = SIZE in program.needed
@@ -231,10 +237,6 @@ def _is_loop(stage: Stage) -> bool:
 
 def _is_run(positions: Ints) -> bool:
     return bool((np.diff(positions) == 1).all())
-
-
-def _at(array: str, position: int) -> str:
-    return f"{array} + {position}" if position else array
 
 
 def _copy(target: str, source: str, positions: Ints) -> list[str]:

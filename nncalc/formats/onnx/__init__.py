@@ -1,9 +1,5 @@
 """ONNX in and out."""
 
-from nncalc import extras
-
-extras.require("onnx", "onnx", "an .onnx file")
-
 PAPER_RULE = "nncalc: 0 if within rounding noise of 0"
 """The doc string of each node that applies the paper rule in an export."""
 INPUT_NAMES, OUTPUT_NAMES, NAME = "nncalc.inputs", "nncalc.outputs", "nncalc.name"

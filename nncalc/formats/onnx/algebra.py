@@ -30,6 +30,7 @@ class _Origin:
     def __init__(self, sums: Sums) -> None:
         self.sums = sums
         self.fired: dict[str, Sums] = {}
+        self.is_one_softmax = False
 
 
 class Signal(NamedTuple):
@@ -46,6 +47,11 @@ class Signal(NamedTuple):
     @property
     def size(self) -> int:
         return self.origin.sums.size
+
+    @property
+    def adds_up_to_one(self) -> bool:
+        """Whether it is one row of shares, straight from a softmax."""
+        return self.origin.is_one_softmax and self.expression is X and self.size == self.shape[-1]
 
 
 Tensor: TypeAlias = Signal | Array
@@ -109,7 +115,9 @@ class Algebra:
         """Softmax over each row of `groups`, which holds positions in the tensor."""
         sums = self.sums(tensor)
         fired = self.draft.join([self.draft.fire(sums.take(group), name) for group in groups])
-        return Signal.of(fired.take(np.argsort(groups.ravel())), tensor.shape)
+        result = Signal.of(fired.take(np.argsort(groups.ravel())), tensor.shape)
+        result.origin.is_one_softmax = name == "softmax" and len(groups) == 1
+        return result
 
     def formula(self, text: str, tensor: Tensor) -> Tensor:
         """A formula of each element."""

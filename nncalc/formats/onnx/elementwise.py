@@ -1,14 +1,13 @@
 """Operators that work on each element alone: activations, arithmetic and scaling."""
 
-from collections.abc import Callable
 from functools import reduce
 
 import numpy as np
-from onnx import TensorProto
 
 from nncalc.errors import Error, quoted
 from nncalc.formats.onnx.algebra import Array, Signal, Tensor
-from nncalc.formats.onnx.node import Node
+from nncalc.formats.onnx.node import Node, Rule
+from nncalc.formats.onnx.protos import TensorProto
 from nncalc.formats.onnx.tensors import FLOATS
 from nncalc.formula.functions import FUNCTIONS
 from nncalc.numerals import spell
@@ -170,12 +169,18 @@ def _scaler(node: Node) -> Tensor:
     return node.algebra.apply("multiply", centred, np.array(node.get("scale", 1.0)))
 
 
+def _imputer(node: Node) -> Tensor:
+    if not np.isnan(node.get("replaced_value_float", 0.0)):
+        raise Error("it replaces a number, not NaN")
+    return node.x  # nncalc takes no missing values
+
+
 def _by_channel(values: Array, tensor: Tensor) -> Array:
     """The values, lined up with the tensor's second axis."""
     return values.reshape(values.shape + (1,) * (len(tensor.shape) - 1 - values.ndim))
 
 
-RULES: dict[str, Callable[[Node], Tensor]] = {
+RULES: dict[str, Rule] = {
     **dict.fromkeys(_PRIMITIVES, _primitive),
     **dict.fromkeys(_FORMULAS, _formula),
     **dict.fromkeys(_COMPARISONS, _compare),
@@ -188,4 +193,5 @@ RULES: dict[str, Callable[[Node], Tensor]] = {
     "Dropout": _dropout,
     "BatchNormalization": _batch_normalization,
     "Scaler": _scaler,
+    "Imputer": _imputer,
 }

@@ -27,6 +27,8 @@ _SPELLINGS = (
     ("gelu", "x * (1 + erf(x / 1.4142135623730951)) * 0.5"),
     ("gelu", "x * (0.5 * (1 + erf(x / 1.4142135623730951)))"),
     ("gelu", "0.5 * x * (1 + erf(x / 1.4142135623730951))"),
+    ("softplus", "where(x > 20, x, softplus(x))"),  # apart by far less than float32 can show
+    ("softsign", "x / (1 + abs(x))"),
     ("hard_sigmoid", "clip(0.16666666666666666 * x + 0.5, 0, 1)"),
 )
 
@@ -90,6 +92,8 @@ def call(function: str, *arguments: Expression) -> Expression:
     """A function of the arguments, under a built-in activation's name if it spells one."""
     if function == "subtract" and arguments[1].value == 0:
         return arguments[0]
+    if function == "multiply" and arguments[0].value == 1:
+        return arguments[1]
     if function == "where" and arguments[0].function == "zero":
         return call(function, arguments[0].arguments[0], arguments[2], arguments[1])
     written = _written(function, arguments)

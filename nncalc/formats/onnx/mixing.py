@@ -1,15 +1,15 @@
 """Operators that mix elements. All but softmax come down to a matrix."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Sequence
 
 import numpy as np
 
 from nncalc import limits
 from nncalc.arrays import Ints
-from nncalc.errors import Error
+from nncalc.errors import Error, quoted
 from nncalc.formats.onnx.algebra import Algebra, Array, Signal, Tensor, check_size
-from nncalc.formats.onnx.node import Node
+from nncalc.formats.onnx.node import Node, Rule
 
 
 def _product(algebra: Algebra, left: Tensor, right: Tensor) -> Tensor:
@@ -68,12 +68,27 @@ def _times(algebra: Algebra, tensor: Tensor, factor: float) -> Tensor:
     return tensor if factor == 1 else algebra.apply("multiply", tensor, np.array(factor))
 
 
-def _linear_regressor(node: Node) -> Tensor:
-    if node.get("post_transform", "NONE") != "NONE":
-        raise Error("it has a post_transform")
-    weights = np.reshape(node.get("coefficients"), (node.get("targets", 1), -1))
-    product = _product(node.algebra, node.x, weights.T)
-    return node.algebra.apply("add", product, np.array(node.get("intercepts", 0.0)))
+def _linear_model(node: Node) -> Tensor | Sequence[Tensor | None]:
+    algebra, transform = node.algebra, node.get("post_transform", "NONE")
+    weights = np.reshape(node.get("coefficients"), (-1, node.x.shape[-1]))
+    product = _product(algebra, node.x, weights.T)
+    scores = algebra.apply("add", product, np.array(node.get("intercepts", 0.0)))
+    if node.operator == "LinearRegressor" and transform == "NONE":
+        return scores
+    if node.operator == "LinearRegressor" or transform not in ("NONE", "LOGISTIC", "SOFTMAX"):
+        raise Error(f"it has the post_transform {quoted(transform)}")
+    if len(weights) == 1:
+        raise Error("it has one row of coefficients for two classes, where one for each is needed")
+    if transform == "SOFTMAX":
+        scores = algebra.softmax(scores, _groups(scores, [len(scores.shape) - 1]), "softmax")
+    return [None, algebra.formula("sigmoid", scores) if transform == "LOGISTIC" else scores]
+
+
+def _normalizer(node: Node) -> Tensor:
+    shares = node.x
+    if node.get("norm") == "L1" and isinstance(shares, Signal) and shares.adds_up_to_one:
+        return shares
+    raise Error("it divides by a value that depends on the inputs")
 
 
 def _conv(node: Node) -> Tensor:
@@ -158,11 +173,12 @@ def _reduce(node: Node) -> Tensor:
     return node.algebra.formula("sqrt(x)", tensor) if node.operator == "ReduceL2" else tensor
 
 
-RULES: dict[str, Callable[[Node], Tensor]] = {
+RULES: dict[str, Rule] = {
     **dict.fromkeys(("Softmax", "LogSoftmax"), _softmax),
     **dict.fromkeys(("ReduceSum", "ReduceMean", "ReduceL2"), _reduce),
+    **dict.fromkeys(("LinearRegressor", "LinearClassifier"), _linear_model),
     "MatMul": _matmul,
     "Gemm": _gemm,
     "Conv": _conv,
-    "LinearRegressor": _linear_regressor,
+    "Normalizer": _normalizer,
 }

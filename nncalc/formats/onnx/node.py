@@ -1,7 +1,8 @@
 """One operator's inputs and attributes, as its rule sees them."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -55,6 +56,14 @@ class Node:
         values = self.constant(position) if self.has(position) else self.get(name)
         return None if values is None else [int(value) for value in np.ravel(values)]
 
+    def keep_one_row(self) -> None:
+        """Cut down each constant that repeats itself for every row of the batch."""
+        ranks = {len(each.shape) for each in self.given if isinstance(each, Signal)}
+        for position, each in enumerate(self.given):
+            is_rows = isinstance(each, np.ndarray) and each.shape[:1] == (self.batch,)
+            if is_rows and (rows := np.asarray(each)).ndim in ranks and (rows == rows[0]).all():
+                self.given[position] = rows[:1]
+
     def axis(self, axis: int, rank: int | None = None) -> int:
         """An axis of the first input that the operator works along, counted from 0."""
         rank = len(self.x.shape) if rank is None else rank
@@ -71,6 +80,10 @@ class Node:
         if is_batch and isinstance(self.x, Signal) and len(self.x.shape) > 1:
             raise across_rows()
         return axis
+
+
+Rule: TypeAlias = Callable[[Node], Tensor | Sequence[Tensor | None]]
+"""An operator's output, or a list of them with None for one that cannot be had."""
 
 
 def across_rows() -> Error:

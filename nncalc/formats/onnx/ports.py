@@ -4,10 +4,9 @@ import json
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
-from onnx import ModelProto, NodeProto, TensorProto, ValueInfoProto
-
 from nncalc.errors import Error, quoted
 from nncalc.formats.onnx.algebra import Array
+from nncalc.formats.onnx.protos import ModelProto, NodeProto, TensorProto, ValueInfoProto
 from nncalc.formats.onnx.tensors import FLOATS
 
 FREE = -1
@@ -42,7 +41,7 @@ def value_outputs(model: ModelProto) -> list[str]:
     scores = {each for name in names for each in _trail(makers, name, _KEEPING_ORDER)}
 
     def is_label(name: str) -> bool:
-        if model.producer_name == "skl2onnx" and name in ("label", "output_label"):
+        if model.producer_name == "skl2onnx" and name in ("label", "output_label", "class_labels"):
             return len(names) > 1
         maker = makers.get(_trail(makers, name, _RELABELLING)[-1])
         return maker is not None and maker.op_type == "ArgMax" and scores >= set(maker.input)
@@ -63,11 +62,10 @@ def _trail(makers: Mapping[str, NodeProto], name: str, through: Sequence[str]) -
 
 def class_names(model: ModelProto, initializers: Mapping[str, Array]) -> list[str]:
     for node in model.graph.node:
-        if node.op_type == "ZipMap" and node.attribute:
-            labels = node.attribute[0]
-            return [each.decode(errors="replace") for each in labels.strings] or [
-                str(each) for each in labels.ints
-            ]
+        for labels in node.attribute:
+            if str(labels.name).startswith("classlabels_"):
+                texts = [each.decode(errors="replace") for each in labels.strings]
+                return texts or list(map(str, labels.ints))
     chosen = {name for node in model.graph.node if node.op_type == "ArgMax" for name in node.output}
     for node in model.graph.node:
         is_lookup = node.op_type == "ArrayFeatureExtractor" and chosen & set(node.input)

@@ -7,8 +7,6 @@ from contextlib import suppress
 from typing import Any
 
 import numpy as np
-from google.protobuf.message import DecodeError  # type: ignore[import-untyped]
-from onnx import AttributeProto, GraphProto, ModelProto, NodeProto, helper
 
 from nncalc import limits
 from nncalc.builder import Builder
@@ -27,6 +25,7 @@ from nncalc.formats.onnx import (
 )
 from nncalc.formats.onnx.algebra import Algebra, Signal, Tensor
 from nncalc.formats.onnx.node import Node, across_rows
+from nncalc.formats.onnx.protos import AttributeProto, GraphProto, ModelProto, NodeProto
 from nncalc.formats.onnx.tensors import Tensors, shortest
 from nncalc.network import Network
 from nncalc.problems import Problems
@@ -41,10 +40,10 @@ Scope = MutableMapping[str, Tensor]
 @np.errstate(all="ignore")
 def read_onnx(path: str) -> Network:
     model = _parse(path)
-    tensors = Tensors(model, path)
-    inputs = [port for port in model.graph.input if port.name not in tensors.initializers]
     outputs = ports.value_outputs(model)
     _refuse_unknown(_needed(model.graph, outputs))
+    tensors = Tensors(model, path)
+    inputs = [port for port in model.graph.input if port.name not in tensors.initializers]
     shapes = {port.name: ports.input_shape(model, port) for port in inputs}
     run, results = _run(model, tensors, shapes, outputs)
     sums = [run.algebra.sums(result) for result in results]
@@ -70,6 +69,8 @@ def read_onnx(path: str) -> Network:
 
 
 def _parse(path: str) -> ModelProto:
+    from google.protobuf.message import DecodeError  # type: ignore[import-untyped]
+
     data = read_bytes(path)
     if data.startswith(b"version https://git-lfs"):
         raise Error("this is a Git LFS pointer, not the model; run `git lfs pull`")
@@ -117,7 +118,7 @@ class _Run:
         uses = Counter([*outputs, *(name for node in nodes for name in _uses(node))])
         for node in nodes:
             try:
-                scope.update(zip(node.output, self._node(node, scope), strict=False))
+                results = dict(zip(node.output, self._node(node, scope), strict=False))
             except limits.TooLarge:
                 raise
             except Error as error:
@@ -125,13 +126,18 @@ class _Run:
             except (ValueError, TypeError, LookupError, ArithmeticError, AttributeError) as error:
                 reason = printable(str(error))
                 raise Error(f"{_described(node)}: it does not fit its inputs ({reason})") from None
+            for name in node.output:
+                if (result := results.get(name)) is not None:
+                    scope[name] = result
+                elif name and uses[name]:
+                    raise Error(f"{_described(node)}: its output {quoted(str(name))} cannot be had")
             for name in _uses(node):
                 uses[name] -= 1
                 if not uses[name]:
                     scope.pop(name, None)  # or memory would grow with every operator
         return [_find(scope, name) for name in outputs]
 
-    def _node(self, proto: NodeProto, scope: Scope) -> list[Tensor]:
+    def _node(self, proto: NodeProto, scope: Scope) -> Sequence[Tensor | None]:
         if _is_paper_rule(proto):
             return [_find(scope, proto.input[2])]
         node = Node(
@@ -148,20 +154,34 @@ class _Run:
             _refuse_unknown(branch.node)
             own: Scope = {each.name: self._tensors.read(each) for each in branch.initializer}
             return self.graph(branch, [port.name for port in branch.output], ChainMap(own, scope))
+        if self._batch and node.operator in (*elementwise.RULES, "Concat"):
+            node.keep_one_row()
         result = RULES[node.operator](node)
-        results = result if isinstance(result, list) else [result]
+        results = [result] if isinstance(result, Signal | np.ndarray) else result
         signals = [each for each in results if isinstance(each, Signal)]
         if self._batch and any(signal.shape[:1] not in ((), (1,)) for signal in signals):
             raise across_rows()
         return results
 
     def _attribute(self, attribute: AttributeProto) -> Any:
-        value = helper.get_attribute_value(attribute)
-        if attribute.type == AttributeProto.TENSOR:
-            return self._tensors.read(value)
-        if attribute.type == AttributeProto.FLOAT:
-            return shortest(value)
-        return value.decode(errors="replace") if isinstance(value, bytes) else value
+        match attribute.type:
+            case AttributeProto.INT:
+                return attribute.i
+            case AttributeProto.INTS:
+                return list(attribute.ints)
+            case AttributeProto.FLOAT:
+                return shortest(attribute.f)
+            case AttributeProto.FLOATS:
+                return list(attribute.floats)
+            case AttributeProto.STRING:
+                return attribute.s.decode(errors="replace")
+            case AttributeProto.STRINGS:
+                return list(attribute.strings)
+            case AttributeProto.TENSOR:
+                return self._tensors.read(attribute.t)
+            case AttributeProto.GRAPH:
+                return attribute.g
+        raise Error(f"its attribute {quoted(str(attribute.name))} is sparse or of an unknown kind")
 
 
 def _find(scope: Scope, name: str) -> Tensor:

@@ -4,9 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from nncalc.errors import Error
 from nncalc.formats.onnx.algebra import Array, Signal, Tensor, check_size
-from nncalc.formats.onnx.node import Node, across_rows
+from nncalc.formats.onnx.node import Node, Rule, across_rows
 
 
 def _moved(node: Node, rearrange: Callable[[Array], Array]) -> Tensor:
@@ -14,9 +13,7 @@ def _moved(node: Node, rearrange: Callable[[Array], Array]) -> Tensor:
 
 
 def _constant(node: Node) -> Tensor:
-    [(name, value)] = node.attributes.items()
-    if name == "sparse_value":
-        raise Error("it is sparse; export dense weights")
+    [value] = node.attributes.values()
     return np.asarray(value)
 
 
@@ -33,6 +30,11 @@ def _shape(node: Node) -> Tensor:
     if node.operator == "Size":
         return np.array(shape.prod())
     return shape[node.get("start") : node.get("end")]
+
+
+def _product_of_sizes(node: Node) -> Tensor:
+    axes = tuple(node.integers(1, "axes") or ()) or None
+    return np.asarray(node.constant(0).prod(axes, keepdims=bool(node.get("keepdims", 1))))
 
 
 def _reshape(node: Node) -> Tensor:
@@ -121,12 +123,13 @@ def _taken(node: Node, positions: Array, axis: int) -> Tensor:
     return _moved(node, lambda array: array.take(positions.astype(np.int64), axis))
 
 
-RULES: dict[str, Callable[[Node], Tensor | list[Tensor]]] = {
+RULES: dict[str, Rule] = {
     **dict.fromkeys(("Identity", "ZipMap"), lambda node: node.x),
     **dict.fromkeys(("Shape", "Size"), _shape),
     **dict.fromkeys(("Gather", "ArrayFeatureExtractor"), _gather),
     "Constant": _constant,
     "ConstantOfShape": _constant_of_shape,
+    "ReduceProd": _product_of_sizes,
     "Reshape": _reshape,
     "Flatten": _flatten,
     "Squeeze": _squeeze,

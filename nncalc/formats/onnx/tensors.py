@@ -4,14 +4,28 @@ import math
 import os
 
 import numpy as np
-from onnx import ModelProto, TensorProto, helper, numpy_helper
 
 from nncalc import limits
 from nncalc.errors import Error, quoted
 from nncalc.files import open_to_read
 from nncalc.formats.onnx.algebra import Array, check_size
+from nncalc.formats.onnx.protos import ModelProto, TensorProto
 
 FLOATS = (TensorProto.FLOAT, TensorProto.DOUBLE, TensorProto.FLOAT16, TensorProto.BFLOAT16)
+# Each type as raw bytes, and the field that holds it otherwise.
+_STORAGE: dict[int, tuple[str, str]] = {
+    TensorProto.FLOAT: ("<f4", "float_data"),
+    TensorProto.DOUBLE: ("<f8", "double_data"),
+    TensorProto.FLOAT16: ("<u2", "int32_data"),
+    TensorProto.BFLOAT16: ("<u2", "int32_data"),
+    TensorProto.BOOL: ("u1", "int32_data"),
+    TensorProto.INT8: ("i1", "int32_data"),
+    TensorProto.UINT8: ("u1", "int32_data"),
+    TensorProto.INT16: ("<i2", "int32_data"),
+    TensorProto.UINT16: ("<u2", "int32_data"),
+    TensorProto.INT32: ("<i4", "int32_data"),
+    TensorProto.INT64: ("<i8", "int64_data"),
+}
 _TYPED_DIGITS = 6  # every decimal of so many digits comes back from a float32
 
 
@@ -39,22 +53,32 @@ class Tensors:
 
     def read(self, tensor: TensorProto) -> Array:
         """The values, with every kind of float widened to float64."""
+        about = f"the tensor {quoted(str(tensor.name))}"
+        if tensor.data_type == TensorProto.STRING:
+            return np.array([each.decode(errors="replace") for each in tensor.string_data], object)
+        if tensor.data_type not in _STORAGE:
+            raise Error(f"{about} is quantised, or holds some other unusual type of number")
         check_size(tensor.dims)
+        dtype, field = _STORAGE[tensor.data_type]
+        self._bytes += (length := abs(math.prod(tensor.dims)) * np.dtype(dtype).itemsize)
+        limits.FILE_BYTES.check(self._bytes)
         try:
-            if min(tensor.dims, default=0) < 0:
-                raise ValueError("it has a negative size")
-            item = helper.tensor_dtype_to_np_dtype(tensor.data_type).itemsize
-            self._bytes += (length := math.prod(tensor.dims) * item)
-            limits.FILE_BYTES.check(self._bytes)
             if tensor.data_location == TensorProto.EXTERNAL:
-                data = self._external(tensor, length)
-                tensor = TensorProto(dims=tensor.dims, data_type=tensor.data_type, raw_data=data)
-            array = numpy_helper.to_array(tensor)
-        except (ValueError, TypeError, KeyError) as error:
-            raise Error(f"the tensor {quoted(str(tensor.name))} is damaged: {error}") from None
-        if tensor.data_type == TensorProto.FLOAT and not tensor.dims:
+                array = np.frombuffer(self._external(tensor, length), dtype)
+            elif tensor.HasField("raw_data"):
+                array = np.frombuffer(tensor.raw_data, dtype)
+            else:
+                array = np.array(getattr(tensor, field)).astype(dtype)
+            array = array.reshape(tuple(tensor.dims))
+        except (ValueError, TypeError) as error:
+            raise Error(f"{about} is damaged: {error}") from None
+        if tensor.data_type == TensorProto.FLOAT16:
+            array = array.view("<f2")
+        elif tensor.data_type == TensorProto.BFLOAT16:  # the upper half of a float32
+            array = np.asarray(array.astype(np.uint32) << 16).view(np.float32)
+        elif tensor.data_type == TensorProto.FLOAT and not tensor.dims:
             return np.array(shortest(float(array)))
-        return array.astype(np.float64) if tensor.data_type in FLOATS else array
+        return array.astype(np.float64 if tensor.data_type in FLOATS else np.int64)
 
     def _external(self, tensor: TensorProto, length: int) -> bytes:
         where = {entry.key: entry.value for entry in tensor.external_data}
