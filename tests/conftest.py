@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -55,3 +56,9 @@ def write(tmp_path):
         return path
 
     return write
+
+
+def pytest_sessionfinish(session):
+    skipped = session.config.pluginmanager.get_plugin("terminalreporter").stats.get("skipped")
+    if skipped and os.environ.get("NNCALC_NO_SKIPS"):
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED

@@ -75,6 +75,8 @@ ROWS = [[1.5, 2], [-3, 0.25]]
         "city\ta\tb\nNew York\t1.5\t2\n\t-3\t0.25\n",
         'a name b\n1.5 "New York" 2\n-3 x#y 0.25\n',
         '"long\nnote",a,b\nNA,1.5,2\n#N/A,-3,0.25\n',
+        " city \t a \t b\nNew York\t1.5\t2\nRome\t-3\t0.25\n",
+        "a \t\tb\n1.5   2\n-3\t0.25\n",
         "b a\n# 1 2\n2 1.5\n0.25 -3\n",
     ],
 )
@@ -113,6 +115,8 @@ def test_what_is_guessed_is_reported(text, note):
         ("1\n1 2\n", 0, "rows:1:2: this row has 1 field"),
         ("1 2\n3,4\n", 1, "one kind of separator"),
         ("1,2\n3,\n", 1, "rows:2:3: in column 2, the cell is empty"),
+        (",2\n3,4\n", 0, "rows:1:1: in column 1, the cell is empty"),
+        ("1,,2\n3,,4\n", 0, "rows:1:4: this row has 3 fields"),
         ("1,2\n3,4,\n", 1, "this row has 3 fields"),
         ("a\tb\tc\n1\t2\t3\n\t2\t3\n", 1, "rows:3:1: in column 'a', the cell is empty"),
         *(

@@ -221,6 +221,8 @@ class Document:
             context += f" that starts on line {opened.line}"
         if "\t" in line[: len(line) - len(line.lstrip())]:
             remedy = "indent with spaces, not tabs"
+        elif line.startswith("```"):
+            remedy = "remove the Markdown fence"
         elif "flow" in context:
             remedy = "check its brackets and commas, and put quotes around a formula"
         else:

@@ -27,6 +27,8 @@ def read_yaml(path: str) -> Network:
 
 
 def parse_yaml(text: str, file: str = "<text>") -> Network:
+    if "\xa0" in text:  # pasting from a web page turns the spaces that YAML needs into these
+        text = re.sub(r"(?m)(?:^|(?<=[-:,]))[ \xa0]+", lambda gap: " " * len(gap[0]), text)
     reader = NetworkReader(text, file, fold=True)
     try:
         reader.read()

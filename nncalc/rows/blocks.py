@@ -14,6 +14,10 @@ from nncalc.rows.dialect import Dialect, Spans, line_ends
 from nncalc.rows.source import CHUNK_BYTES, Source
 
 _BLOCK_BYTES = CHUNK_BYTES * 5 // 4  # a chunk, and the line that was left over from the last
+_NOT_TEXT = (
+    "this is not UTF-8 text, or has a NUL byte; "
+    "name its encoding, as in --encoding cp1252 or --encoding utf-16"
+)
 
 
 class Block(NamedTuple):
@@ -57,8 +61,7 @@ class Cutter:
                 return block
             waiting = len(self._buffer) - self._start
             if len(valid) < len(data) and (spans.open_quote is None or spans.may_close):
-                message = "this is not UTF-8 text; name its encoding, as in --encoding cp1252 or "
-                raise Error(f"{message}--encoding utf-16", self._place(data, _first_invalid(data)))
+                raise Error(_NOT_TEXT, self._place(data, _first_invalid(data)))
             is_all = self._ended and window >= waiting
             is_too_long = min(window, waiting) > limits.LINE_BYTES.most
             if spans.open_quote is not None and (is_all or is_too_long or not spans.may_close):

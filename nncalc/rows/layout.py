@@ -55,9 +55,10 @@ class _Line:
     def likeliest(self, used: list[int]) -> bytes:
         """The separator under which this looks most like a row of data."""
 
-        def merit(separator: bytes) -> tuple[bool, bool]:
+        def merit(separator: bytes) -> tuple[bool, bool, bool]:
             fields = self.splits[separator]
-            return _has_numbers(fields, used), len(fields) > 1 and all(map(is_number, fields))
+            is_complete = len(fields) > max(used, default=0) and _has_numbers(fields, used)
+            return is_complete, len(fields) > 1 and all(map(is_number, fields)), len(fields) > 1
 
         separator = max(self.splits, key=merit)
         is_loose = separator == b"\t" and _has_numbers(self.splits[WHITESPACE], used)
@@ -135,12 +136,9 @@ class Sniffer:
 
     def _naming(self, line: _Line) -> tuple[bytes, list[str]] | None:
         """The separator and the fields, if the line is a header that names what is wanted."""
-        spaced = line.splits[WHITESPACE]
-        options = [*line.splits.items(), (WHITESPACE, [line.whole])]
-        for separator, fields in options:
+        for separator, fields in [*line.splits.items(), (WHITESPACE, [line.whole])]:
             if self._picker.is_header(fields) and not all(map(is_number, fields)):
-                is_mixed = separator == b"\t" and fields == spaced and b" \t" in line.block.data
-                return WHITESPACE if is_mixed else separator, fields
+                return separator, fields
         return None
 
     def _under_header(self, header: _Line, above: list[_Line], lines: Iterator[_Line]) -> Layout:
@@ -159,6 +157,11 @@ class Sniffer:
             if len(found) == len(fields) or any(map(is_number, found)) or between[_MOST_TITLES:]:
                 break
         separator, fields = self._naming(header) or (WHITESPACE, [])
+        if separator == b"\t" and row and len(row.splits.get(separator, ())) != len(fields):
+            # Tabs that are doubled or padded may only be there to line the columns up.
+            spaced = header.splits[WHITESPACE]
+            if re.search(rb"[ \t]\t|\t ", header.block.data) and spaced == [*filter(None, fields)]:
+                separator, fields = WHITESPACE, spaced
         with _blaming(header):
             used = self._picker.by_name(fields)
         self._skip_titles(above)
