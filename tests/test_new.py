@@ -54,6 +54,7 @@ def test_row_numbers_are_left_out_and_reported(run):
         ("a,b,c,y\n5,NA,1,2\n3,4,1,4\n", {"ignore": ["B", "3"]}, ["a"]),
         ("Report 2024\n2019,2020,y\n5,6,2\n3,4,4\n", {}, ["2019", "2020"]),
         ('"size, net";h;y\n5,5;1;2\n3;7;4\n', {}, ["size, net", "h"]),
+        ("day;a;y\n02.01.2024;5;2\n03.01.2024;3;4\n", {}, ["a"]),
         ("# a b y\n5 6 2\n3 4 4\n", {}, ["a", "b"]),
     ],
 )
@@ -113,6 +114,8 @@ def test_without_a_header_the_inputs_are_numbered(new, text, target, outputs, fi
         ("a,y\n1,cat\n3,\n5,dog\n", ["y"], "rows.csv:3:3: the class is missing"),
         ("a,y\n1,cat\n3,cat\n", ["y"], "every row has the class 'cat'"),
         ("a,y\n1,2\n", ["y"], "too few rows"),
+        ("a,b,y\n1,12%,2\n3,5%,4\n", ["y"], "'12%' is not a finite number"),
+        ("a,y\n1,$20\n3,$45\n", ["y"], "'.20' is not a finite number"),
         ("a,y\nx,2\nz,3\n", ["y"], "no column of numbers"),
         ("a,a,y\n1,2,3\n4,5,6\n", ["y"], "two columns are named 'a'"),
         ("a,y\n" + "".join(f"5,n{i}\n" for i in range(150)), ["y"], "150 rows for 150 classes"),
@@ -138,6 +141,13 @@ def test_a_table_that_cannot_be_learnt_is_refused(new, text, target, words):
 def test_bad_usage_is_refused(run, arguments, words):
     result = run("new", *arguments)
     assert result[:2] == (2, "") and words in result.err
+
+
+def test_classes_that_look_alike_are_reported(run):
+    rows = "a,t\n5,Tall\n3,tall\n8,caf\u00e9\n2,cafe\u0301\n"
+    result = run("new", "-", "--target", "t", stdin=rows)
+    assert parse_yaml(result.out).outputs == ("Tall", "caf\u00e9", "tall")
+    assert "these classes look alike: Tall, tall;" in result.err
 
 
 def test_a_file_with_no_header_is_told_its_options(run):

@@ -101,8 +101,9 @@ def test_fann_pairs_are_rows(read, text):
     assert read(SUM, text, "sum.data") == ([[1, 2], [4, 5]], [[3], [6]])
 
 
-def test_targets_may_be_optional(write):
-    path = str(write("rows.txt", "1 2\n4 5\n"))
+@pytest.mark.parametrize("text", ["1 2\n4 5\n", "name,a,b\nAl,1,2\nBo,4,5\n"])
+def test_targets_may_be_optional(write, text):
+    path = str(write("rows.txt", text))
     inputs, targets = read_examples(parse_yaml(PETS), path, Reading(), need_targets=False)
     assert (inputs.tolist(), targets.shape) == ([[1, 2], [4, 5]], (2, 0))
 
@@ -203,9 +204,9 @@ def test_force_trains_a_file_in_place(run, write):
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 def test_ctrl_c_saves_the_best_network_so_far(write, tmp_path):
     files = write("sum.yaml", SUM), write("rows.csv", ROWS)
-    options = ["--method", "gd", "--rate", "0.01", "--epochs", "1000000000", "--log-every", "5000", "-o", "out.yaml"]
+    options = ["--method=gd", "--rate=0.01", "--epochs=1000000000", "--log-every=5000"]
     with subprocess.Popen(
-        [*COMMAND, "train", *files, *options],
+        [*COMMAND, "train", *files, *options, "-o", "out.yaml"],
         cwd=tmp_path,
         stderr=subprocess.PIPE,
         text=True,

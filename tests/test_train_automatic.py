@@ -125,6 +125,38 @@ def test_a_noisy_surface_is_found(rows, method):
     assert history.method == method
 
 
+@pytest.mark.parametrize("rows", [100, 8000])
+def test_a_wave_is_not_mistaken_for_noise(rows):
+    x = np.linspace(-5, 5, rows)[:, np.newaxis]
+    assert rmse(nncalc.train(layered(1, 16, 1), x, np.sin(3 * x))[0], x, np.sin(3 * x)) < 0.01
+
+
+@pytest.mark.parametrize("rows", [400, 8000])
+def test_given_weights_that_saturate_are_left_behind(rows):
+    random = np.random.default_rng(0)
+    x, network = random.normal(size=(rows, 5)), layered(5, 8, 1)
+    network = network.with_parameters(random.uniform(-0.5, 0.5, 48), network.biases)
+    raw, y = 1000 * x + 5000, x[:, 0] * x[:, 1]
+    assert rmse(nncalc.train(network, raw, y)[0], raw, y) < 0.05
+
+
+@pytest.mark.parametrize("last", ["relu", "leaky_relu", "leaky_relu(x, 0.2)", "softplus", "gelu"])
+def test_a_ramp_reaches_large_targets(last):
+    x = np.linspace(0, 1, 50)[:, np.newaxis]
+    y = 200_000 + 50_000 * x**2
+    trained, _ = nncalc.train(layered(1, 3, 1, last=last), x, y)
+    assert rmse(trained, x, y) < 50 and trained.activations[-1].text == last
+
+
+@pytest.mark.parametrize("copies", [40, 600])
+def test_no_common_input_is_left_unlearnt(copies):
+    random = np.random.default_rng(0)
+    levels, effects = np.eye(20), random.normal(0, 3, 20)
+    y = np.tile(effects, copies) + random.normal(size=20 * copies)
+    trained, _ = nncalc.train(layered(20, 4, 1), np.tile(levels, (copies, 1)), y)
+    assert trained.fire(levels)[:, 0] == pytest.approx(effects, abs=0.6)
+
+
 @pytest.mark.parametrize("rows", [600, 10_000])
 def test_classes_are_told_apart_despite_wrong_labels(rows):
     random = np.random.default_rng(0)
@@ -222,6 +254,7 @@ def test_an_interruption_carries_the_best_network(method, rows):
         (layered(2, 1), BITS, list("abab"), "must be real numbers"),
         (layered(2, 2), BITS, ["y1", "y2", "cat", "y1"], "row 3 .* unknown class 'cat'"),
         (layered(2, 2), BITS, ["y1"] * 4, "every row has the class 'y1'"),
+        (layered(2, 1, last="sigmoid"), BITS, [1] * 4, "every row has the class '1'"),
         (layered(2, 1, last="sigmoid"), BITS, [1, 5, 9, 22], "reach its target 22.*0 to 1"),
         (layered(2, 2, last="softmax"), BITS, 3 * BITS, "cannot reach its target 3"),
         (layered(2, 1, last="softmax"), BITS, [0, 1, 1, 0], "softmax over one neuron"),

@@ -98,6 +98,7 @@ def new(
 
 
 def _report(found: "Survey") -> None:
+    from nncalc.training.classes import lookalikes
     from nncalc.training.table import as_ranges
 
     table = found.table
@@ -105,6 +106,8 @@ def _report(found: "Survey") -> None:
     note(f"inputs: {table.labels(found.inputs)}")
     classes = f", with the classes {listed(found.classes)}" if found.classes else ""
     note(f"target: {table.labels(found.targets)}{classes}")
+    for group in lookalikes(found.classes or ()):
+        note(f"these classes look alike: {listed(group)}; mend the rows if they are one")
     if found.left_out:
         reasons = [f"{table.label(i)} ({why})" for i, why in sorted(found.left_out.items())]
         note(f"left out: {listed(reasons, 100)}")

@@ -29,7 +29,7 @@ class Loss:
     def backward(self, gradients: Gradients, targets: Floats) -> float:
         """The loss of the trace as it was last run, with `gradients` brought up to date."""
         gradients.clear()
-        loss = float(np.add.reduce(self.terms(gradients, targets), None)) / targets.shape[1]
+        loss: float = float(self.terms(gradients, targets).sum()) / targets.shape[1]
         gradients.run(from_sums=self._starts_at_sums)
         return loss
 

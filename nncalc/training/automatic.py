@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from nncalc.arrays import Floats
+from nncalc.arrays import Floats, Ints
 from nncalc.errors import counted
 from nncalc.training.decay import fit_with_decay
 from nncalc.training.minibatches import fit_in_minibatches
@@ -17,17 +17,44 @@ _MOST_LEVELS = 4
 _MANY_ROWS = 5000
 _MANY_PRODUCTS = 3e7
 _MOST_STARTS = 40
+_MOST_TWINS = 8
 
 
 def fit_automatically(search: Search, targets: Floats) -> Floats:
     """The parameters, given the `targets` in their own units."""
-    start, kinds = search.start(), search.kinds()
+    start, kinds = search.start(), _kinds(search)
     rows, distinct = len(kinds), int(kinds.max()) + 1
     if distinct <= _TOO_FEW_TO_SPARE or _is_exact_table(search.inputs, targets, distinct):
         return _fit_whole(search, start)
+    groups = _groups(search, kinds)
     if rows > _MANY_ROWS or (rows > _MANY_ROWS / 5 and rows * len(start) > _MANY_PRODUCTS):
-        return fit_in_minibatches(search, start, kinds)
-    return fit_with_decay(search, start, kinds)
+        return fit_in_minibatches(search, start, groups)
+    return fit_with_decay(search, start, groups)
+
+
+def _kinds(search: Search) -> Ints:
+    """A number for each row, from 0, that only rows with the same inputs share.
+
+    The numbers follow the targets, so that every fifth one makes a fair sample.
+    """
+    keys = np.zeros(len(search.inputs))
+    for column in search.inputs.T:
+        keys += search.random.normal() * column
+    _, firsts, kinds = np.unique(keys, return_index=True, return_inverse=True)
+    grades = search.targets[firsts] @ np.arange(1, search.targets.shape[1] + 1)
+    numbers: Ints = np.argsort(np.argsort(grades, kind="stable"))[kinds]
+    return numbers
+
+
+def _groups(search: Search, kinds: Ints) -> Ints:
+    """Numbers the rows that are held back together.
+
+    A row says nothing of unseen ones if its twin was fitted. But inputs that come up again and
+    again will come up in use too, so those rows are parted.
+    """
+    is_common = np.bincount(kinds)[kinds] > _MOST_TWINS
+    keys = kinds + is_common * search.random.uniform(size=len(kinds))
+    return np.unique(keys, return_inverse=True)[1]
 
 
 def _is_exact_table(inputs: Floats, targets: Floats, distinct: int) -> bool:

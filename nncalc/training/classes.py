@@ -1,5 +1,6 @@
 """Class names as outputs. A class is an output of its own name, or `LAYER.name` in its layer."""
 
+import unicodedata
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -19,7 +20,7 @@ def class_name(text: str) -> str:
     try:
         return spell(parse_number(text) + 0.0)
     except Error:
-        return text.strip()
+        return unicodedata.normalize("NFC", text.strip())
 
 
 def is_missing(text: str) -> bool:
@@ -79,6 +80,15 @@ class Classes:
             f"unknown class {quoted(text)}: the outputs are {listed(outputs)}; mend the row, "
             "or make a network with an output for each class, with `nncalc new`"
         )
+
+
+def lookalikes(names: Iterable[str]) -> list[list[str]]:
+    """The groups of classes that differ only in case, spaces or stops."""
+    groups: dict[str, list[str]] = {}
+    for name in names:
+        plain = unicodedata.normalize("NFKC", name).casefold().rstrip(".").replace(" ", "")
+        groups.setdefault(plain, []).append(name)
+    return [group for group in groups.values() if len(group) > 1]
 
 
 def require_two_classes(names: Iterable[str]) -> None:

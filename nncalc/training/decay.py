@@ -1,7 +1,8 @@
 """The usual plan: less and less weight decay, for as long as that helps rows that are held back.
 
 Noisy data stops early, with small weights. Exact data goes on to almost none, and the way there
-avoids most poor minima. Last, all the rows are fitted with the decay that did best.
+avoids most poor minima. A poor fit gets a second try from a sharp start. Last, all the rows are
+fitted with the decay that did best.
 """
 
 import math
@@ -17,6 +18,8 @@ _FOLDS = 5
 _ROWS_TO_JUDGE_BY = 80
 _MOST_STAGES = 24
 _MOST_IDLE_STAGES = 4
+_SMALL = 150  # parameters
+_EXACT = 1e-5  # of the targets' variance
 _STUCK = 0.9  # a quarter of the decay should lower the loss to less than this share
 
 
@@ -53,40 +56,65 @@ class _Stage(NamedTuple):
         """By how many standard errors it does better on the rows that are held back."""
         if self.held < other.held / 2:
             return math.inf
-        gains = other.by_row - self.by_row
+        gains = other.by_row[: len(self.by_row)] - self.by_row
         return float(gains.mean() * math.sqrt(len(gains)) / gains.std())
 
 
-def fit_with_decay(search: Search, start: Floats, kinds: Ints) -> Floats:
-    count = min(_FOLDS, math.ceil(_FOLDS * _ROWS_TO_JUDGE_BY / len(kinds)))
-    # The first fold takes the middle row of each five, and leaves the extremes to be fitted.
-    folds = [_Fold(search, kinds % _FOLDS == (2 + i) % _FOLDS, start) for i in range(count)]
+def fit_with_decay(search: Search, start: Floats, groups: Ints) -> Floats:
     everything = search.objective()
     given = everything.loss(start)
-    best = last = _stage(folds, search.decay_for(given), 0.0, search.is_nearly_exact(given))
-    idle = 0
-    for _ in range(_MOST_STAGES):
-        if best.held < search.floor or idle == _MOST_IDLE_STAGES:
-            break
-        decay = min(last.decay / 4, search.decay_for(last.held))
-        shake = 0.1 * math.sqrt(np.fmin(1.0, last.held / search.unit))
-        stage = _stage(folds, decay, shake, search.is_nearly_exact(last.held))
-        lead, has_learnt = stage.lead(best), stage.fitted < _STUCK * last.fitted
-        if lead > 0.3:
-            best, idle, search.journal.best = stage, 0, stage.parameters
-        elif has_learnt and (lead < -1 or idle) and not stage.fitted > stage.held / 1.2:
-            break  # what it learns now is noise
-        else:
-            idle += 1
-        last = stage
+    best = _follow(search, start, groups, search.decay_for(given), search.is_nearly_exact(given))
+    if search.may_miss_detail(best.held):
+        precisely = len(start) <= _SMALL
+        other = _follow(search, search.sharp(), groups, search.slight_decay, precisely, rival=best)
+        best = other if other.lead(best) > 1 else best
+    search.journal.best = best.parameters
 
-    point = search.descend(
-        everything, best.parameters, best.decay, search.is_nearly_exact(best.held)
-    )
+    precisely = search.is_nearly_exact(best.held)
+    point = search.descend(everything, best.parameters, best.decay, precisely)
     search.require_finite(point.loss)
     decay = best.decay / everything.rows
     search.journal.history.remark = f"weight decay {decay:.2g}, chosen on rows held back"
     return point.parameters
+
+
+def _follow(
+    search: Search,
+    start: Floats,
+    groups: Ints,
+    decay: float,
+    precisely: bool,
+    rival: _Stage | None = None,
+) -> _Stage:
+    """The best stage on the way down from this decay, if it starts out ahead of any `rival`."""
+    count = min(_FOLDS, math.ceil(_FOLDS * _ROWS_TO_JUDGE_BY / len(groups)))
+    # The first fold takes the middle row of each five, and leaves the extremes to be fitted.
+    folds = [_Fold(search, groups % _FOLDS == (2 + i) % _FOLDS, start) for i in range(count)]
+    best = last = _stage(folds, decay, 0.0, precisely)
+    if rival and not best.lead(rival) > 0:
+        return best
+    idle = 0
+    for _ in range(_MOST_STAGES):
+        if best.held < search.floor or idle == _MOST_IDLE_STAGES:
+            break
+        is_exact = last.held < _EXACT * search.unit
+        decay = min(last.decay / (16 if is_exact else 4), search.decay_for(last.held))
+        if is_exact:
+            del folds[1:]  # with no noise, a few rows are enough to judge by
+        shake = 0.1 * math.sqrt(np.fmin(1.0, last.held / search.unit))
+        stage = _stage(folds, decay, shake, precisely or search.is_nearly_exact(last.held))
+        lead, has_learnt = stage.lead(best), stage.fitted < _STUCK * last.fitted
+        is_overfitted = has_learnt and stage.held > 1.2 * stage.fitted
+        if lead > 0.3:  # more decay is the safer guess, so less must be ahead by a margin
+            best, idle, search.journal.best = stage, 0, stage.parameters
+        elif is_overfitted and (lead < -1 or idle):
+            break
+        else:
+            idle += 1
+        if is_exact and stage.held > last.held / 1.5:
+            break
+        last = stage
+    return best
 
 
 def _stage(folds: list[_Fold], decay: float, shake: float, precisely: bool) -> _Stage:

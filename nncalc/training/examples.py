@@ -52,6 +52,9 @@ class _Columns:
         if table.pairs and is_placed and not reading.target:
             self._require_fitting_pairs()
 
+        if not need_targets:  # then a column of text may be just the rows' names
+            spare = [i for i in spare if not self._holds_text(i) or self._names_output(i)]
+
         self._targets = (
             table.find(reading.target, "--target")
             or self._named(usable if is_placed else spare)
@@ -97,14 +100,17 @@ class _Columns:
         if not spare:
             return []
         texts = [i for i in spare if self._holds_text(i)] if count > 1 else []
-        classes = [i for i in texts if self._classes.find(table.first_row[i]) is not None]
-        names_one = table.header and self._classes.find(table.first_row[spare[-1]]) is not None
+        classes = [i for i in texts if self._names_output(i)]
+        names_one = table.header and self._names_output(spare[-1])
         is_classes = len(spare) < count or spare[-1] in texts or names_one
         columns = classes[-1:] or spare[-1 if is_classes else -count :]
         if table.header and len(spare) > len(columns):
             self.guess = f"the targets are taken from {table.labels(columns)}"
             self.guess += "; --target names others"
         return columns
+
+    def _names_output(self, column: int) -> bool:
+        return self._classes.find(self._table.first_row[column]) is not None
 
     def _holds_text(self, column: int) -> bool:
         text = self._table.first_row[column]

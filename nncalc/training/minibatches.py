@@ -1,6 +1,7 @@
 """The plan for large tables: Adam on shuffled minibatches, while rows held back improve."""
 
 import math
+from operator import itemgetter
 
 import numpy as np
 
@@ -11,35 +12,56 @@ from nncalc.training.optimizers import Adam
 from nncalc.training.search import Search
 
 _MOST_HELD = 10_000
+_SAMPLE = 1000
 _MOST_EPOCHS = 200
 _PROGRESS = 0.995  # an epoch should bring the loss below this share of the lowest so far
 _HALVINGS = 4
 
 
-def fit_in_minibatches(search: Search, start: Floats, kinds: Ints) -> Floats:
-    every = max(10, (kinds.max() + 1) // _MOST_HELD)
-    is_held = kinds % every == every // 2
+def fit_in_minibatches(search: Search, start: Floats, groups: Ints) -> Floats:
+    every = max(10, (groups.max() + 1) // _MOST_HELD)
+    is_held = groups % every == every // 2
     held, rows = search.objective(is_held), np.flatnonzero(~is_held)
-    journal = search.journal
-    journal.history.method = "adam"
+    best, least = _run(search, rows, held, start, math.inf)
 
+    def restart(start: Floats) -> tuple[Floats, float]:
+        return min((best, least), _run(search, rows, held, start, least), key=itemgetter(1))
+
+    if search.has_given_weights and search.is_poor(least):
+        best, least = restart(search.drawn(1.0))
+    if search.may_miss_detail(least):
+        sample = search.objective(search.random.permutation(rows)[:_SAMPLE])
+        found = search.descend(sample, search.sharp(), search.slight_decay, precisely=True)
+        best, least = restart(found.parameters)
+    search.require_finite(least)
+    search.journal.history.remark = f"minibatches, stopped by {counted(held.rows, 'row')} held back"
+    return _polished(search, rows, held, best, least)
+
+
+def _run(
+    search: Search, rows: Ints, held: Objective, start: Floats, record: float
+) -> tuple[Floats, float]:
+    """The best parameters from one start, and their loss. `record` is that of earlier starts."""
+    search.journal.history.method = "adam"
     best, least = start, float(np.fmin(held.loss(start), math.inf))
     # Steps are shorter for neurons with many links, and for given weights that are nearly right.
     fan_in = np.bincount(search.model.network.targets).max()
     adam = Adam(0.01 * math.sqrt(min(1, 32 / fan_in) * min(1, 100 * least / search.unit)))
     parameters, was_idle, halvings = start.copy(), False, 0
-    while halvings < _HALVINGS and len(journal.history.losses) < _MOST_EPOCHS:
+    for _ in range(_MOST_EPOCHS):
         average = _epoch(search, search.random.permutation(rows), parameters, adam, least)
         loss = held.loss(average)
         is_idle = not loss < _PROGRESS * least
         if loss < least:
-            best, least, journal.best = average, loss, average
+            best, least = average, loss
+        if least < record:
+            search.journal.best = best
         if is_idle and was_idle:
             parameters, adam, halvings = best.copy(), Adam(adam.rate / 2), halvings + 1
+        if halvings == _HALVINGS:
+            break
         was_idle = is_idle
-    search.require_finite(least)
-    journal.history.remark = f"minibatches, stopped by {counted(held.rows, 'row')} held back"
-    return _polished(search, rows, held, best, least)
+    return best, least
 
 
 def _epoch(search: Search, rows: Ints, parameters: Floats, adam: Adam, noise: float) -> Floats:

@@ -11,6 +11,7 @@ from nncalc.arrays import Floats
 from nncalc.engine.losses import choose_loss
 from nncalc.errors import Error, RowError, counted, listed, quoted
 from nncalc.network import Network, numbers
+from nncalc.numerals import spell
 from nncalc.training import checks
 from nncalc.training.automatic import fit_automatically
 from nncalc.training.book import fit_by_gradients
@@ -129,10 +130,16 @@ def _require_trainable(network: Network, targets: Floats, settings: Settings) ->
         checks.require_reachable(network, targets)
     if settings.method is None and len(targets) < 2:
         raise Error("too few rows: 1 is not enough to learn from; add more, or give --method gd")
-    # A book's worked example is one row, of one class.
-    classes = class_indices(network, targets)
-    if classes is not None and len(targets) > 1:
+    if len(targets) > 1:  # a book's worked example is one row, of one class
+        _require_two_classes(network, targets)
+
+
+def _require_two_classes(network: Network, targets: Floats) -> None:
+    is_yes_or_no = [each.name for each in checks.output_activations(network)] == ["sigmoid"]
+    if (classes := class_indices(network, targets)) is not None:
         require_two_classes(network.outputs[i] for i in np.flatnonzero(np.bincount(classes)))
+    elif is_yes_or_no and targets[0, 0] in (0, 1):
+        require_two_classes(map(spell, {targets.min(), targets.max()}))
 
 
 def _examples(network: Network, x: "ArrayLike", y: "ArrayLike") -> tuple[Floats, Floats]:

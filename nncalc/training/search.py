@@ -20,6 +20,9 @@ _DECAY_FOR_CLASSES = 2.0
 _NEARLY_EXACT = 0.02  # of the targets' variance
 _MARQUARDT_PRODUCTS = 3e8  # in one step
 _BOLDNESS = 2.0
+_SHARPNESS = 8.0
+_FEW_INPUTS = 4
+_POOR = 0.15  # of the loss of a constant guess
 
 
 class Search:
@@ -39,6 +42,7 @@ class Search:
         self._scaling = Scaling(network, inputs, targets, shifts=not freeze_biases)
         self.inputs, self.targets = self._scaling.inputs(inputs), self._scaling.targets(targets)
         self.random, self.journal = random, journal
+        self.has_given_weights = not np.isnan(network.weights).all()
         self.is_squares = loss != "cross-entropy"  # the other three differ only by a factor
         scaled = self._scaling.scaled()
         self.model = Model(
@@ -50,6 +54,8 @@ class Search:
         """Roughly the loss of a constant guess."""
         self.floor = 1e-28 * self.unit if self.is_squares else 1e-8
         """A loss that there is no use in lowering."""
+        self.slight_decay = self.decay_for(self.unit) / 300
+        """So little that a sharp start stays sharp."""
 
         scales = set(self._scaling.target_scales.tolist())
         journal.history.loss = self.model.loss.name if len(scales) == 1 else "mse of scaled targets"
@@ -75,22 +81,36 @@ class Search:
         biases = self.random.uniform(-0.5, 0.5, self.model.size - self.model.links)
         return size * np.concatenate([weights, biases])
 
+    def sharp(self) -> Floats:
+        """Random parameters with which each neuron that reads the inputs bends sharply at a row."""
+        network, parameters = self.model.network, self.drawn(1.0)
+        weights, biases = np.split(parameters, [self.model.links])
+        count = len(network.inputs)
+        links = np.flatnonzero(
+            (network.sources < count) & np.isin(network.targets, network.sources)
+        )
+        neurons = network.targets[links] - count
+        weights[links] *= _SHARPNESS
+        rows = self.random.integers(len(self.inputs), size=len(network.neurons))[neurons]
+        if len(biases):
+            np.subtract.at(
+                biases, neurons, weights[links] * self.inputs[rows, network.sources[links]]
+            )
+        return parameters
+
+    def is_poor(self, loss: float) -> bool:
+        return not loss < _POOR * self.unit
+
+    def may_miss_detail(self, loss: float) -> bool:
+        """Whether a poor loss could be due to fine structure, such as a wave, rather than noise.
+
+        A gentle start gets no gradient from that. Only few inputs can be sampled finely enough.
+        """
+        has_hidden = bool(self.model.network.depths.max() > 1)
+        return has_hidden and self.inputs.shape[1] <= _FEW_INPUTS and self.is_poor(loss)
+
     def objective(self, rows: Ints | Flags | slice = slice(None)) -> Objective:
         return Objective(self.model, self.inputs[rows], self.targets[rows])
-
-    def kinds(self) -> Ints:
-        """A number for each row, from 0, that only rows with the same inputs share.
-
-        The numbers follow the targets, so every fifth one makes a fair sample. And as twins stay
-        together, a row that is held back has never been seen.
-        """
-        keys = np.zeros(len(self.inputs))
-        for column in self.inputs.T:
-            keys += self.random.normal() * column
-        _, firsts, kinds = np.unique(keys, return_index=True, return_inverse=True)
-        grades = self.targets[firsts] @ np.arange(1, self.targets.shape[1] + 1)
-        numbers: Ints = np.argsort(np.argsort(grades, kind="stable"))[kinds]
-        return numbers
 
     def decay_for(self, loss: float) -> float:
         """The most decay that suits data whose noise is no more than this loss."""
@@ -138,7 +158,11 @@ class Search:
             is_slow = len(costs) > window and point.cost > (1 - gain / effort) * costs[-1 - window]
             if is_slow or point.cost < self.floor:
                 break
-        return point if costs else Point(start, math.inf, math.inf)
+        if costs:
+            return point
+        if np.abs(start).max() > 0.01:  # smaller weights may not overflow
+            return self.descend(objective, start / 4, decay, precisely, effort, is_logged)
+        return Point(start, math.inf, math.inf)
 
     def require_finite(self, loss: float) -> None:
         if not math.isfinite(loss):

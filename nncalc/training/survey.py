@@ -15,6 +15,10 @@ from nncalc.training.table import Reading, Table, open_table
 
 _SAMPLE = 200
 _MANY_CLASSES = 100
+_AMOUNT = re.compile(
+    r"[-+]?[$€£¥]\s?[-+]?[\d.,]+|[-+]?[\d.,]+\s?[%$€£¥]|[-+]?\d{1,3}([\s'’]\d{3})+\S*"
+)
+_DOTTED_DATE = re.compile(r"\d\d?\.\d\d?\.\d\d(\d\d)?")
 _ID = re.compile(r"(?i:.*[\W_])?(?i:id)|.*[a-z]I[Dd]|(?i:index|idx|row\W?(names?)?|#|unnamed: 0)")
 
 
@@ -122,7 +126,12 @@ def _kind(texts: list[str]) -> str:
     present = [text for text in texts if not is_missing(text)]
     if not present:
         return "empty"
-    return "numbers" if 2 * sum(map(is_number, present)) >= len(present) else "text"
+    return "numbers" if 2 * sum(map(_is_quantity, present)) >= len(present) else "text"
+
+
+def _is_quantity(text: str) -> bool:
+    """`$5` and `12%` count, to be refused as numbers rather than dropped or taken for classes."""
+    return bool(_AMOUNT.fullmatch(text)) or (is_number(text) and not _DOTTED_DATE.fullmatch(text))
 
 
 def survey(path: str, reading: Reading, ignore: Sequence[str], classes: bool) -> Survey:

@@ -5,12 +5,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from nncalc.arrays import Floats, Ints
-from nncalc.errors import printable
 from nncalc.network import Network
 from nncalc.training.classes import class_indices
 from nncalc.training.examples import Examples
 from nncalc.training.history import History
-from nncalc.views.figures import COLOURS, figure_at
+from nncalc.views.figures import COLOURS, figure_at, shortened
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -56,9 +55,10 @@ def _curves(axes: "Axes", network: Network, inputs: Floats, targets: Floats) -> 
         dots = axes.scatter(inputs, targets[:, index], 14, _colour(index), alpha=0.5, linewidths=0)
         colour = _colour(index + (len(network.outputs) == 1))
         (line,) = axes.plot(grid, curves[:, index], color=colour)
+    axes.locator_params(axis="x", nbins=6)
     axes.legend([dots, line], ["data", "network"])
-    names = ", ".join(map(printable, network.outputs[:_MOST_LABELS]))
-    axes.set(title="Fit", xlabel=printable(network.inputs[0]), ylabel=names)
+    names = shortened(", ".join(network.outputs))
+    axes.set(title="Fit", xlabel=shortened(network.inputs[0]), ylabel=names)
 
 
 def _against_targets(axes: "Axes", network: Network, inputs: Floats, targets: Floats) -> None:
@@ -70,7 +70,7 @@ def _against_targets(axes: "Axes", network: Network, inputs: Floats, targets: Fl
     ends = [targets.min(), targets.max()]
     axes.plot(ends, ends, color="grey", linewidth=1, zorder=0)
     if len(dots) <= len(COLOURS):
-        axes.legend(dots, list(map(printable, network.outputs)))
+        axes.legend(dots, list(map(shortened, network.outputs)))
     axes.set(title="Fit", xlabel="target", ylabel="network")
 
 
@@ -80,7 +80,7 @@ def _confusion(axes: "Axes", network: Network, inputs: Floats, classes: Ints) ->
     counts = np.bincount(pairs, minlength=count * count).reshape(count, count)
     axes.imshow(counts, cmap="Blues", aspect="auto")
     if count <= _MOST_LABELS:
-        names = list(map(printable, network.outputs))
+        names = [shortened(name, 18) for name in network.outputs]
         axes.set_xticks(range(count), names, rotation=45, ha="right")
         axes.set_yticks(range(count), names)
         for row, column in np.argwhere(counts).tolist():
