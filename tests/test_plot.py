@@ -151,6 +151,8 @@ def test_data_with_classes_or_without_targets(run, write):
     assert re.search("○ data: small +● data: large", out)
     out = run("plot", XOR, "--data", NETWORKS / "xor.in", env=PLAIN).out
     assert "".join(canvas(out)).count("○") == 4
+    out = run("plot", XOR, "--data", "-", stdin="id,x1,x2\nfirst,0,0\nsecond,1,1\n", env=PLAIN).out
+    assert "".join(canvas(out)).count("○") == 2
 
 
 def test_colour_is_only_an_extra(run):
