@@ -97,6 +97,7 @@ def test_aggregations_that_are_sums(load, aggregation, links, expected):
             "node 0: the aggregation 'max' is not a weighted sum",
         ),
         (export([node(0, "relu", custom=True)], []), "node 0: the activation 'relu' is a custom"),
+        (export([node(0, "Gaus")], []), "unknown activation 'Gaus'; did you mean 'gauss'?"),
         (export([node(0)], [], network_type="ctrnn"), "a 'ctrnn' network keeps state"),
         (export([node(0)], [], format_version="2.0"), "format_version '2.0'"),
         (export([node(0), node(4)], [(0, 4, 1), (4, 0, 1)]), "a cycle: h4 -> y1 -> h4"),

@@ -78,6 +78,14 @@ def test_gemm_attributes(load, attributes, expected):
     assert load(made).fire([1, 0]).tolist() == expected
 
 
+@pytest.mark.parametrize(
+    ("opset", "shape", "expected"), [(6, "1, 2, 1", [21]), (29, "1, 2, 2", [21, 43])]
+)
+def test_gemm_on_more_than_two_axes(load, opset, shape, expected):
+    network = load(model("y = Gemm(x, B)", f"float[{shape}] x", opset=opset, B=[[1.0], [10]]))
+    assert network.fire([1, 2, 3, 4][: len(network.inputs)]).tolist() == expected
+
+
 def test_hard_sigmoid_is_not_pytorchs(load):
     network = load(model("y = HardSigmoid(x)", "float[1, 1] x"))
     assert f"{network.fire([1])[0]:.6f}" == "0.700000"
@@ -376,7 +384,8 @@ def test_refusals_name_the_cause(load, body, message):
 @pytest.mark.parametrize(
     ("inputs", "message"),
     [
-        ("float[N, T, 3] x", "several axes of free size"),
+        ("float[N, T, 3] x", "an axis of free size after its first"),
+        ("float[N] x", "across the rows of a batch"),
         ("float[] x", "not a tensor of known shape"),
         ("int64[N, 3] x", "does not hold floating-point numbers"),
         ("float[1, 100000, 100000] x", "the limit is 1,000,000 neurons"),
@@ -386,6 +395,13 @@ def test_refusals_name_the_cause(load, body, message):
 def test_inputs_that_cannot_be_had(load, inputs, message):
     with pytest.raises(nncalc.Error, match=message):
         load(model("y = Softmax(x)", inputs))
+
+
+def test_a_small_file_cannot_fill_memory(load):
+    copies = [f"c{number}" for number in range(1000)]
+    body = "big = Expand(w1, shape);" + ";".join(f"{name} = Identity(big)" for name in copies)
+    with pytest.raises(nncalc.Error, match="the limit is 20,000,000 links"):
+        load(model(f"{body}; y = Sum(x, {', '.join(copies)})", shape=[4000, 4000]))
 
 
 @pytest.fixture

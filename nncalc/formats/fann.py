@@ -19,7 +19,7 @@ from nncalc.numerals import parse_number, spell
 from nncalc.problems import Problems
 
 _VERSIONS = ("FANN_FLO_2.0", "FANN_FLO_2.1")
-_SETTING = re.compile(r"^[ \t]*(\w+)[^=\n]*=", re.MULTILINE)
+_SETTING = re.compile(r"^[ \t]*+(\w++)[^=\n]*+=", re.MULTILINE)
 _PUNCTUATION = str.maketrans("(),", "   ")
 _PLAIN_NAMES = {"x": "identity"} | {f"{name}(x)": name for name in ACTIVATIONS}
 _SUM_LIMIT = 150  # FANN holds steepness × sum within ± this / steepness
@@ -78,7 +78,7 @@ _ACTIVATIONS = {
 def read_fann(path: str) -> Network:
     settings = _Settings(path)
     sizes = settings.counts("layer_sizes", settings.counts("num_layers", 1)[0])
-    if len(sizes) < 2 or sizes[0] < 2:
+    if len(sizes) < 2 or sizes[0] < 2 or min(sizes) < 1:
         raise settings.error("layer_sizes", "a network needs inputs and outputs")
     limits.INPUTS.check(sizes[0] - 1)
     limits.NEURONS.check(sum(sizes[1:]) - len(sizes))
@@ -92,8 +92,8 @@ def read_fann(path: str) -> Network:
     for start, stop in pairwise(bounds):
         neurons.fire(draft, start, stop, is_last=stop == bounds[-1])
     count = sizes[-1] - (not is_shortcut)
-    factor, offset = _scaling(settings, "out", count)
     outputs = neurons.outputs(np.arange(bounds[-2], bounds[-2] + count))
+    factor, offset = _scaling(settings, "out", count)
     return draft.finish(Builder(Problems(path)), [outputs.scaled(1 / factor, -offset / factor)])
 
 
@@ -140,7 +140,9 @@ class _Neurons:
     def outputs(self, neurons: Ints) -> Sums:
         if not len(neurons) or not self._links[neurons].all():
             raise self._settings.error("neurons", "an output has no inputs")
-        return self._linear_outputs or Sums.of(self._nodes[neurons])
+        if self._linear_outputs is None:
+            return Sums.of(self._nodes[neurons])
+        return self._linear_outputs.take(np.arange(len(neurons)))
 
     def fire(self, draft: Draft, start: int, stop: int, *, is_last: bool) -> None:
         """Add one of FANN's layers to the draft."""

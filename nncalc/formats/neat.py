@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from nncalc import limits
 from nncalc.builder import Builder
-from nncalc.errors import Error, Place, quoted
+from nncalc.errors import Error, Place, quoted, unknown
 from nncalc.files import read_text
 from nncalc.formats.draft import numbered
 from nncalc.network import Network
@@ -17,8 +17,8 @@ T = TypeVar("T")
 
 # neat-python limits most arguments first. The limit is left out where it changes nothing.
 _ACTIVATIONS = {
-    "sigmoid": "sigmoid(5 * x)",
-    "tanh": "tanh(2.5 * x)",
+    "sigmoid": "sigmoid",
+    "tanh": "tanh",
     "sin": "sin(clip(5 * x, -60, 60))",
     "gauss": "exp(-5 * x^2)",
     "relu": "relu",
@@ -36,6 +36,7 @@ _ACTIVATIONS = {
     "square": "x^2",
     "cube": "x^3",
 }
+_STEEPNESS = {"sigmoid": 5.0, "tanh": 2.5}  # goes into the weights and the bias
 _AGGREGATIONS = ("sum", "mean", "product", "max", "min", "maxabs", "median")
 _KINDS = {dict: "an object", list: "a list", str: "text", int: "a whole number", bool: "a boolean"}
 
@@ -64,8 +65,8 @@ def read_neat(path: str) -> Network:
     for key, node in sorted(nodes, key=lambda pair: pair[0] in output_keys):
         if key not in input_keys:
             try:
-                gains[key], bias = _aggregation(node, link_counts[key])
-                builder.add_neuron(names.setdefault(key, f"h{key}"), _activation(node), bias)
+                activation, gains[key], bias = _neuron(node, link_counts[key])
+                builder.add_neuron(names.setdefault(key, f"h{key}"), activation, bias)
             except Error as error:
                 raise type(error)(f"node {key}: {error.message}") from None
     for key in outputs:
@@ -101,8 +102,12 @@ def _document(path: str) -> Any:
     return document
 
 
-def _activation(node: Any) -> str:
-    return _ACTIVATIONS[_function(node, "activation", tuple(_ACTIVATIONS))]
+def _neuron(node: Any, links: int) -> tuple[str, float, float]:
+    """The activation, the gain on each weight, and the bias."""
+    name = _function(node, "activation", tuple(_ACTIVATIONS))
+    gain, bias = _aggregation(node, links)
+    steepness = _STEEPNESS.get(name, 1.0)
+    return _ACTIVATIONS[name], steepness * gain, steepness * bias
 
 
 def _aggregation(node: Any, links: int) -> tuple[float, float]:
@@ -121,8 +126,10 @@ def _aggregation(node: Any, links: int) -> tuple[float, float]:
 def _function(node: Any, role: str, known: tuple[str, ...]) -> str:
     function = _field(node, role, dict)
     name = _field(function, "name", str)
-    if function.get("custom") or name not in known:
+    if function.get("custom"):
         raise Error(f"the {role} {quoted(name)} is a custom one, whose code the file does not hold")
+    if name not in known:
+        raise Error(unknown(role, name, known))
     return name
 
 

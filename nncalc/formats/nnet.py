@@ -37,8 +37,8 @@ def read_nnet(path: str) -> Network:
         )
     means = lines.scaling("the means", inputs + 1)
     ranges = lines.scaling("the ranges", inputs + 1)
-    if inputs == 1 and any(line is not None for line in (lows, highs, ranges)):
-        # For one input a lone 0 is a real limit, unless all the lines are left out that way.
+    if inputs == 1 and (lows is None) != (highs is None):
+        # For one input a lone 0 is a real limit, unless both limits are left out that way.
         lows, highs = (np.zeros(1) if limit is None else limit for limit in (lows, highs))
     means = np.zeros(inputs + 1) if means is None else means
     ranges = np.ones(inputs + 1) if ranges is None else ranges

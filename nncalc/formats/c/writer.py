@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 
 import numpy as np
 
@@ -118,8 +118,10 @@ class _Source:
             yield f"{self._helper(activation.name)}({count}, value + {first});"
         elif call != "{sum}":
             value = f"value[{first} + i]"
-            yield f"for (int i = 0; i < {count}; i++)"
-            yield f"    {value} = {call.format(sum=value, size='size[i]')};"
+            # A loop over a multiple of 4 is vectorised, and so has no branches to mispredict.
+            for start, stop in pairwise(sorted({0, count & ~3, count})):
+                yield f"for (int i = {start}; i < {stop}; i++)"
+                yield f"    {value} = {call.format(sum=value, size='size[i]')};"
 
     def _sums(self, stage: Stage, with_sizes: bool) -> Iterator[str]:
         first, (count, width) = stage.positions.start, stage.weights.shape

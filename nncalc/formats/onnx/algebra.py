@@ -62,6 +62,13 @@ def check_size(shape: Sequence[int]) -> None:
     limits.LINKS.check(math.prod(map(int, shape)))
 
 
+def footprint(tensor: Tensor) -> int:
+    """How many numbers it holds."""
+    if isinstance(tensor, Signal):
+        return tensor.size + sum(term.weights.size for term in tensor.origin.sums.terms)
+    return tensor.size
+
+
 class Algebra:
     def __init__(self, draft: Draft) -> None:
         self.draft = draft

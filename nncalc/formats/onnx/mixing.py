@@ -48,18 +48,13 @@ def _matmul(node: Node) -> Tensor:
 
 
 def _gemm(node: Node) -> Tensor:
-    algebra = node.algebra
-    # Before opset 7 an operand with more axes was flattened.
-    left, right = (
-        algebra.rearranged(
-            each, lambda array: array.reshape(len(array), math.prod(array.shape[1:]))
-        )
-        for each in (node.x, node.input(1))
-    )
+    algebra, left, right = node.algebra, node.x, node.input(1)
+    if node.opset < 29:  # old exporters count on further axes being flattened
+        left = algebra.rearranged(left, lambda a: a.reshape(len(a), math.prod(a.shape[1:])))
     left = _swapped(algebra, left) if node.get("transA") else left
     right = _swapped(algebra, right) if node.get("transB") else right
     result = _times(algebra, _product(algebra, left, right), node.get("alpha", 1.0))
-    if node.has(2):
+    if node.has(2) and node.get("beta") != 0:
         return algebra.apply("add", result, _times(algebra, node.input(2), node.get("beta", 1.0)))
     return result
 

@@ -76,8 +76,7 @@ class Node:
     def mixing_axis(self, axis: int) -> int:
         """Like `axis`, for an operator whose result would depend on the other rows of a batch."""
         axis = self.axis(axis)
-        is_batch = self.batch == 0 and axis == 0 and self.x.shape[0] == 1
-        if is_batch and isinstance(self.x, Signal) and len(self.x.shape) > 1:
+        if self.batch == 0 and axis == 0 and self.x.shape[0] == 1 and isinstance(self.x, Signal):
             raise across_rows()
         return axis
 

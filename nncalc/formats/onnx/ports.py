@@ -15,22 +15,22 @@ _KEEPING_ORDER = ("Identity", "Cast", "ZipMap", "Softmax", "LogSoftmax", "Sigmoi
 
 
 def input_shape(model: ModelProto, port: ValueInfoProto) -> list[int]:
-    """The sizes of an input's axes, one of which may be `FREE`."""
+    """The sizes of an input's axes, of which the first may be `FREE`."""
     tensor, about = port.type.tensor_type, f"the input {quoted(str(port.name))}"
     if not tensor.HasField("shape"):
         raise Error(f"{about} is not a tensor of known shape; export the model with its shapes")
-    users = {node.op_type for node in model.graph.node if port.name in node.input}
-    is_cast = tensor.elem_type != TensorProto.STRING and users <= {"Cast", "Shape"}
-    if tensor.elem_type not in FLOATS and not is_cast:
-        raise Error(f"{about} does not hold floating-point numbers")
+    if tensor.elem_type not in FLOATS:
+        users = {node.op_type for node in model.graph.node if port.name in node.input}
+        if tensor.elem_type == TensorProto.STRING or users - {"Cast", "Shape"}:
+            raise Error(f"{about} does not hold floating-point numbers")
     shape = [
         axis.dim_value if axis.HasField("dim_value") and axis.dim_value >= 0 else FREE
         for axis in tensor.shape.dim
     ]
     if shape[:1] == [0] and len(shape) > 1:  # some exporters' way to write a free size
         shape[0] = FREE
-    if shape.count(FREE) > 1:
-        raise Error(f"{about} has several axes of free size; fix all but the batch's")
+    if FREE in shape[1:]:
+        raise Error(f"{about} has an axis of free size after its first; export it with fixed sizes")
     return shape
 
 

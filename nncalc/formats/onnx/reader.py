@@ -3,7 +3,7 @@
 import math
 from collections import ChainMap, Counter
 from collections.abc import Iterator, MutableMapping, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import numpy as np
@@ -23,7 +23,7 @@ from nncalc.formats.onnx import (
     ports,
     shaping,
 )
-from nncalc.formats.onnx.algebra import Algebra, Signal, Tensor
+from nncalc.formats.onnx.algebra import Algebra, Signal, Tensor, footprint
 from nncalc.formats.onnx.node import Node, across_rows
 from nncalc.formats.onnx.protos import AttributeProto, GraphProto, ModelProto, NodeProto
 from nncalc.formats.onnx.tensors import Tensors, shortest
@@ -33,6 +33,7 @@ from nncalc.problems import Problems
 RULES = {**elementwise.RULES, **shaping.RULES, **mixing.RULES}
 _DOMAINS = ("", "ai.onnx", "ai.onnx.ml")
 _QUANTISING = ("Quantize", "Dequantize", "QLinear", "Integer", "NBits")
+_MOST_COPIES = 4  # of the largest network's weights, held at once on the way
 
 Scope = MutableMapping[str, Tensor]
 
@@ -50,7 +51,9 @@ def read_onnx(path: str) -> Network:
 
     # Several tensors of one value each are named for what they hold, like columns.
     input_columns = list(map(str, shapes)) if len(shapes) > 1 else []
-    output_columns = [str(name) for name in outputs if len(outputs) > 1 and name.isidentifier()]
+    output_columns = [
+        name for name in map(str, outputs) if len(outputs) > 1 and name.isidentifier()
+    ]
     draft, builder = run.algebra.draft, Builder(Problems(path))
     count = sum(each.size for each in sums)
     if not count:
@@ -85,14 +88,14 @@ def _run(
     model: ModelProto, tensors: Tensors, shapes: dict[str, list[int]], outputs: list[str]
 ) -> tuple["_Run", list[Tensor]]:
     """Run one row of a batch, or else, if the first axis is no batch, the whole of each input."""
-    firsts = {shape[0] if len(shape) > 1 else None for shape in shapes.values()}
-    first = firsts.pop() if len(firsts) == 1 else None
-    if first is not None and first > 1:
+    firsts = {shape[0] if len(shape) > 1 else 1 for shape in shapes.values()}
+    if len(firsts) == 1 and (first := firsts.pop()) > 1:
         with suppress(Error):
             rows = {name: [1, *shape[1:]] for name, shape in shapes.items()}
             run = _Run(model, tensors, rows, batch=first)
             return run, run.graph(model.graph, outputs, run.scope)
-    run = _Run(model, tensors, shapes, batch=0 if first == ports.FREE else None)
+    is_free = any(ports.FREE in shape for shape in shapes.values())
+    run = _Run(model, tensors, shapes, batch=0 if is_free else None)
     return run, run.graph(model.graph, outputs, run.scope)
 
 
@@ -102,6 +105,8 @@ class _Run:
     ) -> None:
         self._tensors = tensors
         self._batch = batch
+        self._held = 0
+        """How many numbers are in the tensors that are made and still needed."""
         versions = [each.version for each in model.opset_import if each.domain in _DOMAINS[:2]]
         self._opset = max(versions, default=1)
         fixed = {name: [1 if n == ports.FREE else n for n in shapes[name]] for name in shapes}
@@ -116,25 +121,21 @@ class _Run:
     def graph(self, graph: GraphProto, outputs: Sequence[str], scope: Scope) -> list[Tensor]:
         nodes = _needed(graph, outputs)
         uses = Counter([*outputs, *(name for node in nodes for name in _uses(node))])
+        footprints: dict[str, int] = {}
         for node in nodes:
-            try:
+            with _converting(node):
                 results = dict(zip(node.output, self._node(node, scope), strict=False))
-            except limits.TooLarge:
-                raise
-            except Error as error:
-                raise Error(f"{_described(node)}: {error.message}") from None
-            except (ValueError, TypeError, LookupError, ArithmeticError, AttributeError) as error:
-                reason = printable(str(error))
-                raise Error(f"{_described(node)}: it does not fit its inputs ({reason})") from None
-            for name in node.output:
-                if (result := results.get(name)) is not None:
-                    scope[name] = result
-                elif name and uses[name]:
-                    raise Error(f"{_described(node)}: its output {quoted(str(name))} cannot be had")
+                for name in (name for name in node.output if name and uses[name]):
+                    if (result := results.get(name)) is None:
+                        raise Error(f"its output {quoted(str(name))} cannot be had")
+                    scope[name], footprints[name] = result, footprint(result)
+                    self._held += footprints[name]
             for name in _uses(node):
                 uses[name] -= 1
-                if not uses[name]:
-                    scope.pop(name, None)  # or memory would grow with every operator
+                if not uses[name] and name in footprints:
+                    self._held -= footprints.pop(name)
+                    del scope[name]
+            limits.LINKS.check(self._held // _MOST_COPIES)
         return [_find(scope, name) for name in outputs]
 
     def _node(self, proto: NodeProto, scope: Scope) -> Sequence[Tensor | None]:
@@ -182,6 +183,20 @@ class _Run:
             case AttributeProto.GRAPH:
                 return attribute.g
         raise Error(f"its attribute {quoted(str(attribute.name))} is sparse or of an unknown kind")
+
+
+@contextmanager
+def _converting(node: NodeProto) -> Iterator[None]:
+    """Name the node in an error. numpy's own complaints come from shapes that do not fit."""
+    try:
+        yield
+    except limits.TooLarge:
+        raise
+    except Error as error:
+        raise Error(f"{_described(node)}: {error.message}") from None
+    except (ValueError, TypeError, LookupError, ArithmeticError, AttributeError) as error:
+        reason = printable(str(error))
+        raise Error(f"{_described(node)}: it does not fit its inputs ({reason})") from None
 
 
 def _find(scope: Scope, name: str) -> Tensor:
