@@ -94,7 +94,7 @@ def test_a_long_chain_listed_backwards_needs_no_recursion():
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
-@pytest.mark.parametrize("start", ["", "\ufeff"])
+@pytest.mark.parametrize("start", ["", "\ufeff", "\ufeff\ufeff"])
 def test_editors_line_endings_and_marks_change_nothing(write, newline, start):
     text = start + (NETWORKS / "neuron.yaml").read_text("utf-8").replace("\n", newline)
     assert nncalc.load(write("net.yaml", text.rstrip())).fire().tolist() == [0.2]
@@ -131,6 +131,7 @@ HEAD = "inputs: [a, b]\nneurons:\n  y: {}\n"
         ),
         (HEAD + "outputs: [a]", "4:11: 'a' is an input"),
         (HEAD + "outputs: [y, y]", "the output 'y' is given twice"),
+        (HEAD + "activation: relu", "4:1: unknown key 'activation'"),
         (HEAD + "version: 2", "4:10: this file has version 2"),
         (HEAD + "name: !!python/object/apply:os.system [true]", "4:7: the YAML tag"),
         (HEAD + "name: *nowhere", "4:7: no anchor &nowhere"),

@@ -27,6 +27,7 @@ def read_yaml(path: str) -> Network:
 
 
 def parse_yaml(text: str, file: str = "<text>") -> Network:
+    text = text.lstrip("\ufeff")  # the parser would skip it without counting it
     if "\xa0" in text:  # pasting from a web page turns the spaces that YAML needs into these
         text = re.sub(r"(?m)(?:^|(?<=[-:,]))[ \xa0]+", lambda gap: " " * len(gap[0]), text)
     reader = NetworkReader(text, file, fold=True)
@@ -107,7 +108,7 @@ class NetworkReader:
         return fields
 
     def _report_strays(self, strays: list[Located], fields: Fields, kind: str) -> None:
-        formula = fields.get("activation", "")
+        formula = fields.get("activation") or ""
         if formula.count("(") > formula.count(")"):
             message = 'YAML splits this formula at its comma; quote it, as in "max(x, 0.2 * x)"'
             self._problems.add(message, fields.pop("activation").at)

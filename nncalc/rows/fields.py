@@ -9,6 +9,7 @@ from nncalc.rows.blocks import Block
 from nncalc.rows.dialect import QUOTE, Dialect, line_ends
 
 _SPACE = ord(" ")
+BLANK = bytes(range(_SPACE + 1))
 _MOST_PADDING = 64  # beyond this a field is trimmed by itself, when it is read
 
 
@@ -91,7 +92,7 @@ def _without(fields: Fields, dropped: Flags) -> Fields:
 def trimmed(block: Block, dialect: Dialect, starts: Ints, ends: Ints) -> tuple[Ints, Ints]:
     """The spans without their padding and quotes."""
     text = np.frombuffer(block.data, np.uint8)
-    if not dialect.is_spaced and any(blank in block.data for blank in b" \r"):
+    if not dialect.is_spaced and np.count_nonzero(text <= _SPACE) > block.lines:
         for _ in range(_MOST_PADDING):
             if not (is_padding := (text.take(starts) <= _SPACE) & (starts < ends)).any():
                 break
@@ -108,7 +109,7 @@ def trimmed(block: Block, dialect: Dialect, starts: Ints, ends: Ints) -> tuple[I
 
 def unquoted(field: bytes) -> str:
     """What a field says, without its padding and quotes."""
-    text = field.decode().strip()
+    text = field.strip(BLANK).decode().strip()
     if len(text) > 1 and text[0] == text[-1] == '"':
-        return text[1:-1].replace('""', '"')
+        return text[1:-1].replace('""', '"').strip()
     return text

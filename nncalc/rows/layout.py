@@ -9,7 +9,7 @@ from nncalc.errors import Error, Place, counted, listed
 from nncalc.rows.blocks import Block, Cutter
 from nncalc.rows.columns import Picker, matches
 from nncalc.rows.dialect import WHITESPACE, Dialect, line_ends
-from nncalc.rows.fields import split, unquoted
+from nncalc.rows.fields import BLANK, split, unquoted
 
 _MOST_TITLES = 20
 _UNDECIDED = Dialect(b",;\t ")
@@ -40,8 +40,8 @@ class _Line:
 
     def __init__(self, block: Block, decimal_comma: bool) -> None:
         self.block = block
-        self.is_comment = bool(block.comments) and not block.data[: block.comments[0][0]].strip()
-        data = block.data.lstrip(b" \t#") if self.is_comment else block.data
+        self.is_comment = bool(block.comments) and block.data.lstrip(BLANK).startswith(b"#")
+        data = block.data.lstrip(BLANK + b"#") if self.is_comment else block.data
         self.splits: dict[bytes, list[str]] = {}
         for separator in (b";", b",", b"\t"):
             if separator in data and len(fields := _fields(data, separator)) > 1:
@@ -49,7 +49,6 @@ class _Line:
         self.splits[WHITESPACE] = _fields(data, WHITESPACE)
         if decimal_comma and b'"' not in data and any(map(is_number, self.splits[WHITESPACE])):
             self.splits.pop(b",", None)
-        self.is_empty = not self.is_comment and not data.strip(b" \t\r\n,;")
         self.whole = unquoted(data)
 
     def likeliest(self, used: list[int]) -> bytes:
@@ -58,7 +57,8 @@ class _Line:
         def merit(separator: bytes) -> tuple[bool, bool, bool]:
             fields = self.splits[separator]
             is_complete = len(fields) > max(used, default=0) and _has_numbers(fields, used)
-            return is_complete, len(fields) > 1 and all(map(is_number, fields)), len(fields) > 1
+            is_split = len(fields) > 1
+            return is_complete, is_split and all(map(is_number, filter(None, fields))), is_split
 
         separator = max(self.splits, key=merit)
         is_loose = separator == b"\t" and _has_numbers(self.splits[WHITESPACE], used)
@@ -127,12 +127,10 @@ class Sniffer:
 
     def _lines(self) -> Iterator[_Line]:
         while block := self._cutter.take(_UNDECIDED, 1):
-            if self._taken or block.data.strip():
+            if self._taken or block.data.strip(BLANK):
                 self._taken.append(block)
-            if block.data.strip():
-                line = _Line(block, self._decimal_comma)
-                if not line.is_empty:
-                    yield line
+            if block.data.strip(BLANK + b",;"):
+                yield _Line(block, self._decimal_comma)
 
     def _naming(self, line: _Line) -> tuple[bytes, list[str]] | None:
         """The separator and the fields, if the line is a header that names what is wanted."""
@@ -273,7 +271,7 @@ class Sniffer:
         first = row if header_line is None else header_line
         skipped = self._taken.index(first.block) + (header_line is not None) if first else 0
         self.empty_rows = sum(
-            bool(block.data.strip()) and not block.data.strip(b" \t\r\n,;")
+            bool(block.data.strip(BLANK)) and not block.data.strip(BLANK + b",;")
             for block in self._taken[:skipped]
         )
         self._cutter.put_back(self._taken[skipped:])

@@ -77,8 +77,9 @@ class Rows:
             texts = list(map(data.decode().__getitem__, slices))
         else:
             texts = [data[each].decode() for each in slices]
-        is_plain = '"' not in (joined := "".join(texts)) and "\xa0" not in joined
-        return texts if is_plain else list(map(unquoted, self.typed(column)))
+        if '"' in "".join(texts):
+            return list(map(unquoted, self.typed(column)))
+        return list(map(str.strip, texts))
 
     def numbers(self, columns: Sequence[int] | None = None) -> Floats:
         """A row of values for each row, from the used columns or from these."""
