@@ -185,8 +185,9 @@ static int read_row(real *row, long *line)
             if (count == ${NAME}_INPUTS)
                 fail(*line, "too many values; a row has $input_count");
             row[count] = $parse(word, &stop);
-            if (stop != end || end == word + 511 || !isfinite(row[count++]))
+            if (stop != end || end == word + 511 || !isfinite(row[count]))
                 fail(*line, "expected finite numbers with spaces between them");
+            count++;
         }
     }
     if (count > 0 && count < ${NAME}_INPUTS)
