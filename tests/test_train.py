@@ -129,6 +129,14 @@ def test_a_bad_fann_file_is_located(read, text, words):
         read(SUM, text, "sum.data")
 
 
+def test_a_guessed_target_is_reported(read):
+    notes = []
+    read(SUM, "id,a,b\n1,2,3\n", report=notes.append)
+    assert [note.partition(": ")[2] for note in notes] == [
+        "the targets are taken from id; --target names others"
+    ]
+
+
 def test_the_report_gives_the_error_beside_a_constant_guess(run, write):
     write("sum.yaml", SUM), write("unseen.csv", "y,b,a\n4,1,1\n7,3,4\n")
     result = run("train", "sum.yaml", "-", "--test", "unseen.csv", stdin=ROWS)
@@ -181,6 +189,7 @@ def test_the_saved_file_keeps_its_names_and_its_bits(run, write, tmp_path):
         (ROWS, ["--test", "absent.csv"], "absent.csv: cannot read it"),
         (ROWS, ["--plot", "fit.bmp"], ".png or .svg"),
         (ROWS, ["--plot", "absent/fit.png"], "its folder does not exist"),
+        (ROWS, ["-o", "out.nnet"], "does not write .nnet files"),
         (ROWS, ["--trace"], "--trace needs --method perceptron"),
         (ROWS, ["-o", "./sum.yaml"], "--force"),
         (ROWS, ["-o", "rows.csv", "--force"], "would overwrite the data"),

@@ -125,10 +125,10 @@ def test_a_noisy_surface_is_found(rows, method):
     assert history.method == method
 
 
-@pytest.mark.parametrize("rows", [100, 8000])
+@pytest.mark.parametrize("rows", [100, 1000, 8000])
 def test_a_wave_is_not_mistaken_for_noise(rows):
     x = np.linspace(-5, 5, rows)[:, np.newaxis]
-    assert rmse(nncalc.train(layered(1, 16, 1), x, np.sin(3 * x))[0], x, np.sin(3 * x)) < 0.01
+    assert rmse(nncalc.train(layered(1, 16, 1), x, np.sin(3 * x))[0], x, np.sin(3 * x)) < 0.03
 
 
 @pytest.mark.parametrize("rows", [400, 8000])

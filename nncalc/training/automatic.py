@@ -35,7 +35,7 @@ def fit_automatically(search: Search, targets: Floats) -> Floats:
 def _kinds(search: Search) -> Ints:
     """A number for each row, from 0, that only rows with the same inputs share.
 
-    The numbers follow the targets, so that every fifth one makes a fair sample.
+    The numbers follow the targets, so that one from each few makes a fair sample.
     """
     keys = np.zeros(len(search.inputs))
     for column in search.inputs.T:

@@ -50,6 +50,7 @@ class _Stage(NamedTuple):
     parameters: Floats
     fitted: float
     held: float
+    """The mean loss of the rows held back, as `fitted` is of the others."""
     by_row: Floats
 
     def lead(self, other: "_Stage") -> float:
@@ -61,12 +62,15 @@ class _Stage(NamedTuple):
 
 
 def fit_with_decay(search: Search, start: Floats, groups: Ints) -> Floats:
+    # Each run of five groups gives one to each fold, at random, or a wave could keep step with it.
+    blocks = groups // _FOLDS
+    parts = (groups + search.random.integers(_FOLDS, size=blocks.max() + 1)[blocks]) % _FOLDS
     everything = search.objective()
     given = everything.loss(start)
-    best = _follow(search, start, groups, search.decay_for(given), search.is_nearly_exact(given))
+    best = _follow(search, start, parts, search.decay_for(given), search.is_nearly_exact(given))
     if search.may_miss_detail(best.held):
         precisely = len(start) <= _SMALL
-        other = _follow(search, search.sharp(), groups, search.slight_decay, precisely, rival=best)
+        other = _follow(search, search.sharp(), parts, search.slight_decay, precisely, rival=best)
         best = other if other.lead(best) > 1 else best
     search.journal.best = best.parameters
 
@@ -81,15 +85,14 @@ def fit_with_decay(search: Search, start: Floats, groups: Ints) -> Floats:
 def _follow(
     search: Search,
     start: Floats,
-    groups: Ints,
+    parts: Ints,
     decay: float,
     precisely: bool,
     rival: _Stage | None = None,
 ) -> _Stage:
     """The best stage on the way down from this decay, if it starts out ahead of any `rival`."""
-    count = min(_FOLDS, math.ceil(_FOLDS * _ROWS_TO_JUDGE_BY / len(groups)))
-    # The first fold takes the middle row of each five, and leaves the extremes to be fitted.
-    folds = [_Fold(search, groups % _FOLDS == (2 + i) % _FOLDS, start) for i in range(count)]
+    count = min(_FOLDS, math.ceil(_FOLDS * _ROWS_TO_JUDGE_BY / len(parts)))
+    folds = [_Fold(search, parts == part, start) for part in range(count)]
     best = last = _stage(folds, decay, 0.0, precisely)
     if rival and not best.lead(rival) > 0:
         return best

@@ -104,7 +104,7 @@ class _Columns:
         names_one = table.header and self._names_output(spare[-1])
         is_classes = len(spare) < count or spare[-1] in texts or names_one
         columns = classes[-1:] or spare[-1 if is_classes else -count :]
-        if table.header and len(spare) > len(columns):
+        if table.header and not classes:
             self.guess = f"the targets are taken from {table.labels(columns)}"
             self.guess += "; --target names others"
         return columns

@@ -14,13 +14,13 @@ from nncalc.training.search import Search
 _MOST_HELD = 10_000
 _SAMPLE = 1000
 _MOST_EPOCHS = 200
-_PROGRESS = 0.995  # an epoch should bring the loss below this share of the lowest so far
+_PROGRESS = 0.998  # an epoch should bring the loss below this share of the lowest so far
 _HALVINGS = 4
 
 
 def fit_in_minibatches(search: Search, start: Floats, groups: Ints) -> Floats:
-    every = max(10, (groups.max() + 1) // _MOST_HELD)
-    is_held = groups % every == every // 2
+    count = int(groups.max()) + 1
+    is_held = search.random.permutation(count)[groups] < min(count / 10, _MOST_HELD)
     held, rows = search.objective(is_held), np.flatnonzero(~is_held)
     best, least = _run(search, rows, held, start, math.inf)
 
@@ -73,9 +73,8 @@ def _epoch(search: Search, rows: Ints, parameters: Floats, adam: Adam, noise: fl
     total, average = 0.0, np.zeros_like(parameters)
     for batch in batches:
         model.set(parameters)
-        loss, gradient = model.descent(
-            search.inputs.take(batch, 0).T, search.targets.take(batch, 0).T
-        )
+        inputs, targets = search.inputs.take(batch, 0), search.targets.take(batch, 0)
+        loss, gradient = model.descent(inputs.T, targets.T)
         gradient += pull * parameters
         parameters -= adam.step(gradient)
         total += loss

@@ -144,7 +144,8 @@ def _require_two_classes(network: Network, targets: Floats) -> None:
 
 def _examples(network: Network, x: "ArrayLike", y: "ArrayLike") -> tuple[Floats, Floats]:
     inputs = _matrix(x, "x", network.inputs)
-    if len(network.outputs) > 1 and (labels := np.asarray(y, object)).ndim == 1:
+    labels = y if isinstance(y, np.ndarray) else np.asarray(y, object)
+    if len(network.outputs) > 1 and labels.ndim == 1:
         classes = Classes(network)
         try:
             y = classes.targets(classes.indices(list(map(str, labels))))

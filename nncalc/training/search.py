@@ -86,16 +86,12 @@ class Search:
         network, parameters = self.model.network, self.drawn(1.0)
         weights, biases = np.split(parameters, [self.model.links])
         count = len(network.inputs)
-        links = np.flatnonzero(
-            (network.sources < count) & np.isin(network.targets, network.sources)
-        )
-        neurons = network.targets[links] - count
-        weights[links] *= _SHARPNESS
+        is_first = (network.sources < count) & np.isin(network.targets, network.sources)
+        sources, neurons = network.sources[is_first], network.targets[is_first] - count
+        weights[is_first] *= _SHARPNESS
         rows = self.random.integers(len(self.inputs), size=len(network.neurons))[neurons]
         if len(biases):
-            np.subtract.at(
-                biases, neurons, weights[links] * self.inputs[rows, network.sources[links]]
-            )
+            np.subtract.at(biases, neurons, weights[is_first] * self.inputs[rows, sources])
         return parameters
 
     def is_poor(self, loss: float) -> bool:
