@@ -9,19 +9,18 @@ import numpy as np
 
 from nncalc.arrays import Floats, Ints
 from nncalc.errors import Error, Place, RowError, counted, quoted
-from nncalc.numerals import parse_number
 from nncalc.parallel import ordered_map
 from nncalc.rows.blocks import Block, Cutter
 from nncalc.rows.columns import Picker, Wanted
 from nncalc.rows.decimals import parse_decimals
-from nncalc.rows.dialect import line_ends
+from nncalc.rows.dialect import RETURN, line_ends
 from nncalc.rows.fields import Fields, split, trimmed, unquoted
-from nncalc.rows.layout import Layout, Sniffer
+from nncalc.rows.layout import Layout
+from nncalc.rows.notation import Notation
+from nncalc.rows.sniffer import Sniffer
 from nncalc.rows.source import Source
 
 T = TypeVar("T")
-
-_THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}([.,'’\s])[0-9]{3}(\1[0-9]{3})*+((?!\1)[.,][0-9]*)?")
 
 
 class BadField(RowError):
@@ -35,8 +34,11 @@ class BadField(RowError):
 class Rows:
     """A block of rows, each with the right number of fields."""
 
-    def __init__(self, reader: "RowReader", block: Block, starts: Ints, ends: Ints) -> None:
-        self._reader = reader
+    def __init__(
+        self, layout: Layout, notation: Notation, block: Block, starts: Ints, ends: Ints
+    ) -> None:
+        self._layout = layout
+        self._notation = notation
         self._block = block
         self._starts = starts
         self._ends = ends
@@ -45,7 +47,9 @@ class Rows:
         return len(self._starts)
 
     def head(self, count: int) -> "Rows":
-        return Rows(self._reader, self._block, self._starts[:count], self._ends[:count])
+        return Rows(
+            self._layout, self._notation, self._block, self._starts[:count], self._ends[:count]
+        )
 
     def place(self, row: int, column: int = 0) -> Place:
         start = int(self._starts[row, column])
@@ -69,8 +73,7 @@ class Rows:
 
     def texts(self, column: int) -> list[str]:
         """What a column's fields say, without padding and quotes."""
-        data, layout = self._block.data, self._reader.layout
-        assert layout
+        data, layout = self._block.data, self._layout
         spans = trimmed(self._block, layout.dialect, self._starts[:, column], self._ends[:, column])
         slices = map(slice, *(each.tolist() for each in spans))
         if data.isascii():
@@ -83,19 +86,18 @@ class Rows:
 
     def numbers(self, columns: Sequence[int] | None = None) -> Floats:
         """A row of values for each row, from the used columns or from these."""
-        layout = self._reader.layout
-        assert layout
+        layout = self._layout
         columns = list(layout.used.values() if columns is None else columns)
         starts, ends = self._starts, self._ends
         if columns != list(range(layout.width)):
             starts, ends = starts.take(columns, 1), ends.take(columns, 1)
         starts, ends = trimmed(self._block, layout.dialect, starts.ravel(), ends.ravel())
         data = self._block.data
-        mark = self._reader.mark or self._reader.find_mark(data, starts, ends)
+        mark = self._notation.mark or self._notation.find_mark(data, starts, ends)
         values, is_sure = parse_decimals(data, starts, ends, mark)
         for index in () if is_sure.all() else np.flatnonzero(~is_sure).tolist():
             try:
-                values[index] = self._reader.number(data[starts[index] : ends[index]].decode())
+                values[index] = self._notation.number(data[starts[index] : ends[index]].decode())
             except Error as error:
                 row, column = index // len(columns), columns[index % len(columns)]
                 name = quoted(layout.header[column]) if layout.header else column + 1
@@ -106,7 +108,9 @@ class Rows:
     def _slices(self, starts: Ints, ends: Ints) -> list[bytes]:
         data = self._block.data
         if b"\r" in data:
-            ends = ends - ((np.frombuffer(data, np.uint8).take(ends - 1) == 13) & (starts < ends))
+            ends = ends - (
+                (np.frombuffer(data, np.uint8).take(ends - 1) == RETURN) & (starts < ends)
+            )
         return [data[a:b] for a, b in zip(starts.tolist(), ends.tolist(), strict=True)]
 
 
@@ -138,11 +142,8 @@ class RowReader:
         self.layout: Layout | None = sniffer.layout()
         """None if the file holds nothing but blank lines and comments."""
         self._empty_rows = sniffer.empty_rows
-        self._takes_commas = decimal_comma or bool(
-            self.layout and self.layout.dialect.separators == b";"
-        )
-        self.mark = None if self._takes_commas else "."
-        """The file's decimal mark, once it has shown one."""
+        has_semicolons = self.layout is not None and self.layout.dialect.separators == b";"
+        self._notation = Notation(decimal_comma, has_semicolons)
 
     def map(
         self, work: Callable[[Rows], T], jobs: int = 1, most_rows: int = 1 << 15
@@ -157,7 +158,7 @@ class RowReader:
             partial(self._work_on, work),
             self._cutter.blocks(self.layout.dialect, most_rows),
             jobs,
-            may_start=lambda: self.mark is not None,  # workers could not agree on it later
+            may_start=lambda: bool(self._notation.mark),  # workers could not agree on it later
         ):
             yield from outcome.results
             if outcome.error:
@@ -168,39 +169,6 @@ class RowReader:
 
     def is_at_end(self) -> bool:
         return self._cutter.is_at_end()
-
-    def find_mark(self, data: bytes, starts: Ints, ends: Ints) -> str:
-        """Settle the file's decimal mark by the first of these fields that has one."""
-        text = np.frombuffer(data, np.uint8)
-        marks = np.append(np.flatnonzero((text == ord(".")) | (text == ord(","))), len(data))
-        next_marks = marks[np.searchsorted(marks, starts)]
-        if (has_mark := next_marks < ends).any():
-            first = has_mark.argmax()
-            is_grouped = _THOUSANDS.fullmatch(data[starts[first] : ends[first]].decode())
-            self.mark = "," if self.decimal_comma and is_grouped else chr(data[next_marks[first]])
-        return self.mark or "."
-
-    def number(self, field: str) -> float:
-        """One field's value, or the reason why it has none."""
-        text = field.strip()
-        grouped = _THOUSANDS.fullmatch(text)
-        other_mark = "." if self.mark == "," else ","
-        if grouped and (grouped[2] or grouped[3] or grouped[1] not in ".,"):
-            raise Error(f"{quoted(text)} has a thousands separator; save the numbers without one")
-        if re.fullmatch(rf"[-+−]?[0-9]*[{other_mark}][0-9]+([eE][-+]?[0-9]+)?", text):
-            if self._takes_commas:
-                fault = "does not have the file's decimal mark; use one kind, point or comma,"
-            else:
-                fault = "has a decimal comma; write a point or give --decimal-comma,"
-            raise Error(f"{quoted(text)} {fault} and no thousands separator")
-        if not text:
-            raise Error("the cell is empty; fill it in or remove the row")
-        try:
-            return parse_number(text.replace(self.mark or ".", "."))
-        except Error:
-            raise Error(
-                f"{quoted(text)} is not a finite number; mend it or remove the row"
-            ) from None
 
     def _work_on(self, work: Callable[[Rows], T], block: Block) -> _Outcome[T]:
         assert self.layout
@@ -227,7 +195,9 @@ class RowReader:
             index = firsts[:, np.newaxis] + np.arange(width)
             starts, ends = starts.take(index), ends.take(index)
         shape = len(firsts), width
-        return Rows(self, block, starts.reshape(shape), ends.reshape(shape)), error
+        return Rows(
+            self.layout, self._notation, block, starts.reshape(shape), ends.reshape(shape)
+        ), error
 
     def _ragged(self, block: Block, fields: Fields, row: int) -> Error:
         assert self.layout
