@@ -6,7 +6,7 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from itertools import cycle
+from itertools import chain, cycle
 from typing import Any, TypeVar
 
 from nncalc.errors import Error
@@ -44,12 +44,13 @@ def ordered_map(
     """
     items, spent = iter(items), 0.0
     for item in items:
+        if spent > _WORTH_FORKING and jobs > 1 and hasattr(os, "fork") and may_start():
+            yield from _in_workers(work, chain([item], items), min(jobs, _MOST_WORKERS))
+            return
         start = time.perf_counter()
         result = work(item)
         spent += time.perf_counter() - start
         yield result
-        if spent > _WORTH_FORKING and jobs > 1 and hasattr(os, "fork") and may_start():
-            yield from _in_workers(work, items, min(jobs, _MOST_WORKERS))
 
 
 def _in_workers(work: Callable[[T], R], items: Iterator[T], jobs: int) -> Iterator[R]:
@@ -75,9 +76,11 @@ def _in_workers(work: Callable[[T], R], items: Iterator[T], jobs: int) -> Iterat
         with suppress(OSError):  # at the system's limit of processes, make do with fewer
             while len(workers) < jobs:
                 workers.append(_Worker(work, workers))
-        if workers:
-            Thread(target=feed, daemon=True).start()
-        while workers and (turn := turns.get()):
+        if not workers:
+            yield from map(work, items)
+            return
+        Thread(target=feed, daemon=True).start()
+        while turn := turns.get():
             if isinstance(turn, BaseException):
                 raise turn
             yield turn.receive()

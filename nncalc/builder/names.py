@@ -14,6 +14,7 @@ from nncalc.problems import NOWHERE, Problems
 class Located(str):
     """A name or formula that knows where it stands in its file. Plain strings do as well."""
 
+    __slots__ = ("at",)
     at: int
 
 

@@ -31,7 +31,7 @@ class Engine:
         chunk = min(max(_CELLS_IN_CACHE // plan.height, _NARROWEST_CHUNK), _WIDEST_CHUNK)
         self._chunk = max(1, min(chunk // _LANES * _LANES, _MOST_CELLS // plan.height))
         # While the squares of all values add up to less than this, no sum can have overflowed.
-        self._safe_energy = 1e300 if np.abs(plan.cells).max() < 1e150 else 0.0
+        self._safe_energy = 1e300 if max(plan.cells.max(), -plan.cells.min()) < 1e150 else 0.0
         self._idle_vectors: list[tuple[Trace, Floats, Floats]] = []
         self._idle_traces: dict[int, list[Trace]] = {}
 

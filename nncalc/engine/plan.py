@@ -5,6 +5,8 @@ out step by step, and a row of ones follows the inputs and each step, so that a 
 column of a step's matrix.
 """
 
+import math
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -52,15 +54,20 @@ class Plan:
         first_rows = self.row_of[inputs + order[starts]]
         ones = np.concatenate([[inputs], first_rows + counts])
 
-        link_steps = step_of[graph.targets - inputs]
-        sources, columns = _sources(self.row_of[graph.sources], link_steps, ones)
+        bundles = list(_bundles(graph, step_of))
+        link_steps = np.concatenate([bundle.steps for bundle in bundles])
+        link_sources = np.concatenate([bundle.sources for bundle in bundles])
+        sources, columns = _sources(self.row_of[link_sources], link_steps, ones)
         widths = np.array([width for _, width in sources])
         ends = np.cumsum(counts * widths)
         within_step = self.row_of[inputs:] - first_rows[step_of]
         neuron_cells = (ends - counts * widths)[step_of] + within_step * widths[step_of]
 
-        self.link_cells: Ints = neuron_cells[graph.targets - inputs] + columns
+        self.link_cells: Ints = neuron_cells[graph.targets - inputs]
         """The cell that holds each link's weight."""
+        for bundle in bundles:
+            own, columns = columns[: len(bundle.steps)], columns[len(bundle.steps) :]
+            self.link_cells[bundle.links].reshape(bundle.repeats, len(own))[...] += own
         self.bias_cells: Ints = neuron_cells + widths[step_of] - 1
         self.cells: Floats = np.zeros(ends[-1])
         """All the steps' matrices, end to end."""
@@ -68,7 +75,7 @@ class Plan:
         self.cells[self.bias_cells] = graph.biases
 
         reads_neurons = np.zeros(len(starts), bool)
-        reads_neurons[link_steps[graph.sources >= inputs]] = True
+        reads_neurons[link_steps[link_sources >= inputs]] = True
         self.steps = [
             Step(
                 graph.activations[neuron],
@@ -93,6 +100,28 @@ class Plan:
     def rows(self, names: tuple[str, ...] | list[str]) -> Ints:
         """The table's rows for these inputs or neurons."""
         return self.row_of[[self.graph.node[name] for name in names]]
+
+
+class _Bundle(NamedTuple):
+    """Links that repeat for several neurons of one step, given once."""
+
+    links: slice
+    repeats: int
+    steps: Ints
+    sources: Ints
+
+
+def _bundles(graph: Graph, step_of: Ints) -> Iterator[_Bundle]:
+    inputs = len(graph.inputs)
+    for layer in graph.layers:
+        steps = step_of[layer.nodes.start - inputs : layer.nodes.stop - inputs]
+        repeats = len(steps) if (steps == steps[0]).all() else 1
+        once = slice(layer.links.start, layer.links.start + math.prod(layer.shape) // repeats)
+        yield _Bundle(
+            layer.links, repeats, step_of[graph.targets[once] - inputs], graph.sources[once]
+        )
+    loose = graph.loose_links
+    yield _Bundle(loose, 1, step_of[graph.targets[loose] - inputs], graph.sources[loose])
 
 
 def _group(graph: Graph) -> tuple[Ints, Ints]:

@@ -61,7 +61,7 @@ class Sniffer:
     def _naming(self, line: Line) -> tuple[bytes, list[str]] | None:
         """The separator and the fields, if the line is a header that names what is wanted."""
         for separator, fields in [*line.splits.items(), (WHITESPACE, [line.whole])]:
-            if self._picker.is_header(fields) and not all(map(is_number, fields)):
+            if not all(map(is_number, fields)) and self._picker.is_header(fields):
                 return separator, fields
         return None
 
