@@ -23,6 +23,8 @@ def open_to_read(path: Path) -> BinaryIO:
                 if match := nearest(name, os.listdir(folder or ".")):
                     message += f"; did you mean {quoted(os.path.join(folder, match))}?"
         raise Error(message, Place(os.fspath(path))) from error
+    except ValueError as error:
+        raise Error(f"{quoted(os.fspath(path))} is not a file's name") from error
 
 
 def read_bytes(path: Path) -> bytes:

@@ -66,6 +66,8 @@ def numbers(values: "ArrayLike") -> Floats:
     """A caller's values as a float64 array."""
     try:
         array = np.asarray(values)
+        if hasattr(values, "recordmask"):  # a masked value is missing, whatever lies under it
+            array = np.where(np.ma.array(values).mask, np.nan, array)
         if array.dtype.kind == "c":
             raise TypeError("they are complex")
         return array.astype(np.float64, copy=False)

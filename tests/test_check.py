@@ -32,7 +32,8 @@ def check(run, write):
         (GOLDEN, INPUTS),
         ("-0.000000\r\n2\r\n\r\n3.0000005\r\n3.9999995", INPUTS),
         ("H,y\n0,0\n1,2\n1.5,3\n2,4\n", INPUTS),
-        ("h\n0\n1\n1.5\n2\n", INPUTS),
+        ("a,b,truth,y\n1,2,5.5,6.000000\n", None),
+        ("id,a,b,y\n#7,1,2,6.000000\n", None),
         ("b,a,y\n1,2,6\n", None),
         ("id,a,b,name,y,y_predicted\n7,1,2,x,99,6\n", None),
         ("0.123456\n", "0.06172825 0\n"),
@@ -66,6 +67,9 @@ def test_what_passes(check, golden, inputs):
         ("yy\n0\n2\n3\n4\n", INPUTS, "unknown neuron 'yy'; did you mean 'y'?"),
         ("gone,y\n1,0\n", "0 0\n", "unknown neuron 'gone'"),
         ("a,b,gone,y\n0,0,1,0\n", None, "unknown neuron 'gone'"),
+        ("a,b,gone,y\n0,0,1.000000,0.000000\n", None, "unknown neuron 'gone'"),
+        ("a,b,label\n0,0,y\n", None, "not labels"),
+        ("0,\n2,9\n", "0 0\n0 1\n", "n.golden:2:3:"),
         ("a,b\n1,2\n", None, "names no neuron"),
         ("a,b,y\n1,2,6\n", "2 1\n", "2 values differ"),
         ('{"y": 0.0}\n', "0 0\n", "n.golden:1:"),
@@ -126,10 +130,10 @@ def test_a_failure_stays_short(check):
         (None, INPUTS, GOLDEN),
         ("1 2 3\n", INPUTS, GOLDEN),
         ("h,y\nnan,9\n", "1 2\n", "h,y\n3.000000,6.000000\n"),
-        ("h gone\n9 9\n", "1 2\n", "h\n  3.000000\n"),
+        ("h,gone\n9,9\n", "1 2\n", "h,y\n3.000000,6.000000\n"),
         ('id;b;y;a\n"x;";0,5;9;1\n', None, 'id;b;y;a\n"x;";0,5;3,000000;1\n'),
         ("a,b\n0.1234567,0\n", None, "a,b,y\n0.1234567,0,0.246913\n"),
-        ("id,a,y\nold,9,9\n", "id,a,b\nnew,1,2\n", "id,a,y\nnew,1.000000,6.000000\n"),
+        ("id,a,y\nold,9,9\n", "id;a;b\nnew;1,5e-9;2\n", "id,a,y\nnew,1.5e-9,4.000000\n"),
     ],
 )
 def test_update_keeps_the_columns_and_then_passes(check, tmp_path, old, inputs, new):
@@ -154,6 +158,33 @@ def test_a_failed_update_leaves_the_old_file_whole(check, tmp_path, inputs):
     assert check(GOLDEN, "--update", inputs=inputs).status == 2
     assert (tmp_path / "n.golden").read_text() == GOLDEN
     assert sorted(os.listdir(tmp_path)) == ["n.golden", "n.in", "n.yaml"]
+
+
+@pytest.mark.parametrize("golden", ["1 2 6\n3 4 14\n", "p,q,y\n1,2,6\n3,4,14\n", "a,y\n1,6\n"])
+def test_update_does_not_replace_carried_inputs_with_stored_values(check, tmp_path, golden):
+    result = check(golden, "--update", inputs=None, net=NET.replace("[a, b]", "{a: 0, b: 0}"))
+    assert (result.status, (tmp_path / "n.golden").read_text()) == (2, golden)
+
+
+@pytest.mark.parametrize("options", [["--golden", "n.in", "--update"], ["--junit", "./n.golden"]])
+def test_check_does_not_write_over_what_it_reads(check, options):
+    assert check(GOLDEN, *options).status == 2
+    assert check(None, inputs=None).status == 0
+
+
+def test_large_values_pass_after_an_update(check):
+    rows = "".join(f"{x} 0\n" for x in (10 ** np.random.default_rng(0).uniform(5, 12, 20_000)))
+    assert check(None, "--update", inputs=rows).status == check(None, inputs=None).status == 0
+
+
+def test_an_output_that_is_not_pinned_is_named(check):
+    result = check("h\n0\n1\n1.5\n2\n")
+    assert (result.status, result.err) == (0, "n.golden: outputs that it does not pin: y\n")
+
+
+def test_outputs_named_by_digits_may_head_a_golden_file(check):
+    net = "inputs: 2\nlayers: [{names: [0, 1], weights: [[1, 0], [0, 1]]}]"
+    assert check("1,0\n7.000000,5.000000\n", inputs="5 7\n", net=net).status == 0
 
 
 def test_an_interrupted_write_leaves_the_old_file_whole(write, tmp_path):
@@ -226,6 +257,7 @@ def test_other_files_can_be_named(check, write):
         ("a,b,h,y\n1,1,2,4\n", "4\n", 0),
         ("h,y\n2,4\n", "y h\n4 2.1\n", 1),
         ("h\n2\n", "2\n", 1),
+        ("a,b,y\n1,1,4\n", "a,b,y\n9,9,4\n", 1),
         (GOLDEN, "0\n2\n3\n4.00001\n", 1),
         (GOLDEN, "0\n2\n3\n-nan\n", 1),
         (GOLDEN, "0\n2\n3\n", 1),

@@ -121,6 +121,7 @@ def test_labels(run):
             '{"id": "%\\"ü", "a": "1", "b": "2", "y": 3.0}\n',
         ),
         ("x,1,2\n", ["--columns", "2-3"], "column1,a,b,y\nx,1,2,3.000000\n"),
+        ("id,a,b\n#7,1,2\n", [], "id,a,b,y\n#7,1,2,3.000000\n"),
         ("id,a,b\n", [], "id,a,b,y\n"),
     ],
 )
@@ -139,6 +140,16 @@ def test_rows_in_another_encoding_come_out_as_utf8(run, write, encoding):
     ascii_only = os.environ | {"PYTHONIOENCODING": "ascii"}
     result = run("fire", network, "--keep", "--encoding", encoding, stdin=rows, env=ascii_only)
     assert result.out == "größe,a,b,y\né,1,2,3.000000\n"
+
+
+def test_keep_lets_no_field_slip_under_a_results_heading(run, write):
+    result = run("fire", write("sum.yaml", SUM), "--keep", stdin="a,b,\n1,2,\n3,4,note\n")
+    assert (result.status, result.out) == (2, "a,b,y\n1,2,3.000000\n")
+    assert "name its column" in result.err
+
+
+def test_keep_gives_csv_for_one_headed_column(run):
+    assert run("fire", NETWORKS / "skip.yaml", "--keep", stdin="x\n2\n").out == "x,y\n2,0.750000\n"
 
 
 def test_a_ragged_row_stops_the_run(run, write):

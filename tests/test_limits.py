@@ -46,6 +46,10 @@ TOO_LARGE = {
         f"inputs: 5000\nlayers: {repeated(f'&l {{size: 1, from: {NAMES}}}', '*l', 100_000)}",
         "20,000,000 links",
     ),
+    "aliased names": (
+        f"inputs: &a {NAMES}\nlayers:\n" + "- {from: *a, weights: [[1]]}\n" * 5000,
+        "20,000,000 links",
+    ),
     "lists": ("inputs: " + "[" * 100_000, "nesting 32 deep"),
     "mappings": ("name: " + "{a: " * 40 + "1" + "}" * 40, "nesting 32 deep"),
     "merges": ("{<<: " * 100_000, "nesting 32 deep"),

@@ -57,10 +57,17 @@ def test_noise_is_judged_against_the_size_of_the_terms(activation, weights, bias
     assert alone_and_in_a_batch(neuron(activation, weights, bias), [1, 1]) == [expected]
 
 
+def test_whole_numbers_stay_exact_however_they_cancel():
+    layers = "&l {weights: [[1000, -999], [1000, -999]]}" + ", *l" * 9
+    network = parse_yaml(f"inputs: 2\nlayers: [{layers}, {{weights: [[1, 0]], activation: sign}}]")
+    assert alone_and_in_a_batch(network, [1, 1]) == [1]
+
+
+@pytest.mark.parametrize("formula", ["1 / x", "tanh(1 / x)", "sigmoid(log(x))", "(x + 1) / 0 > 0"])
 @pytest.mark.parametrize("rows", [1, 100])
-def test_dividing_by_a_paper_zero_is_an_error(rows):
+def test_dividing_by_a_paper_zero_is_an_error(formula, rows):
     with pytest.raises(nncalc.Error, match="no finite value"):
-        neuron("1 / x", ["0.1", "0.2"], -0.3).fire([[1, 1]] * rows)
+        neuron(formula, ["0.1", "0.2"], -0.3).fire([[1, 1]] * rows)
 
 
 @pytest.mark.parametrize(

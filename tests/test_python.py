@@ -48,6 +48,11 @@ def test_a_missing_value_is_found_among_many():
         nncalc.load(NETWORKS / "logistic.yaml").fire(rows)
 
 
+def test_a_masked_value_is_missing(xor):
+    with pytest.raises(nncalc.Error, match="'x2' is nan"):
+        xor.fire(np.ma.array([1, 1], mask=[False, True]))
+
+
 def test_a_missing_file_suggests_the_nearest():
     with pytest.raises(nncalc.Error, match=r"did you mean '.*xor\.yaml'"):
         nncalc.load(NETWORKS / "xorr.yaml")

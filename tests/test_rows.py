@@ -79,6 +79,10 @@ ROWS = [[1.5, 2], [-3, 0.25]]
         '"long\nnote",a,b\nNA,1.5,2\n#N/A,-3,0.25\n',
         " city \t a \t b\nNew York\t1.5\t2\nRome\t-3\t0.25\n",
         "a \t\tb\n1.5   2\n-3\t0.25\n",
+        "id,a,b\n#7,1.5,2,\n#8,-3,0.25,\n",
+        "id,a,b,\n#7,1.5,2\n#8,-3,0.25\n",
+        'id,a,b\npipe 3 ",1.5,2\nrod,-3,0.25\n',
+        "a,b,\n1.5,2,\n-3,0.25,a note\n",
         "b a\n# 1 2\n2 1.5\n0.25 -3\n",
     ],
 )
@@ -97,6 +101,9 @@ def test_files_as_people_save_them_read_alike_and_silently(text):
         ("Values of b and a\na,b\n1.5,2\n-3,0.25\n", "rows:1: skipped 1 title line"),
         ("sep=;\na;b\n1,5;2\n-3;0,25\n", "rows:1: skipped 1 title line"),
         ("p,q\n1.5,2\n-3,0.25\n", "rows:1: the header is taken by position: p as a, q as b"),
+        ("a (cm)\tb (cm)\n1.5\t2\n-3\t0.25\n", "rows:1: the header is taken by position"),
+        ("a (cm), b (cm)\n1.5,2\n-3,0.25\n", "rows:1: the header is taken by position"),
+        ("1st,2nd\n1.5,2\n-3,0.25\n", "rows:1: the header is taken by position"),
         ("p 1\tq 2\n1.5\t2\n-3\t0.25\n", "rows:1: the header is taken by position"),
         (',\na,b\n1.5,2\n , \n"",""\n-3,0.25\n,,,\n', "rows: skipped 4 empty rows"),
         ('"a" "b"\n"1" 1.5 2\n"2" -3 0.25\n', "rows:1: the header is one short"),
@@ -119,6 +126,9 @@ def test_what_is_guessed_is_reported(text, note):
         ("1,2\n3,\n", 1, "rows:2:3: in column 2, the cell is empty"),
         (",2\n3,4\n", 0, "rows:1:1: in column 1, the cell is empty"),
         ("1,,2\n3,,4\n", 0, "rows:1:4: this row has 3 fields"),
+        ("1,2,\n3,4,5\n", 1, "rows:2:5: this row has a field where the first has none"),
+        *((f"{bad};{bad}\n3;4\n", 0, "rows:1:1:") for bad in ("5%", "1O", "1 234,5", "N/A", "$5")),
+        *((f"1;2\n{bad};4\n", 1, "rows:2:1:") for bad in ("#\u041d/\u0414", "#I/T", "#Div/0!")),
         ("1,2\n3,4,\n", 1, "this row has 3 fields"),
         ("a\tb\tc\n1\t2\t3\n\t2\t3\n", 1, "rows:3:1: in column 'a', the cell is empty"),
         *(
@@ -173,6 +183,7 @@ def test_a_bad_row_stops_the_run_after_the_good_ones(text, good_rows, message):
     [
         ("x,1,2,y\nz,3,4,w\n", {"columns": "2-3"}, [[1, 2], [3, 4]]),
         ("p,q,r\n1,2,3\n", {"columns": "3,1"}, [[3, 1]]),
+        ("id,p,q\n#7,1,2\n#8,3,4\n", {"columns": "2-3"}, [[1, 2], [3, 4]]),
         ("p,q,r\n1,2,3\n", {"columns": "R,2"}, [[3, 2]]),
         ("1,5 2\n-3 0,25\n", {"decimal_comma": True}, ROWS),
         ('"1,5",2\n-3,"0,25"\n', {"decimal_comma": True}, ROWS),
@@ -188,13 +199,16 @@ def test_a_bad_row_stops_the_run_after_the_good_ones(text, good_rows, message):
     ],
 )
 def test_options_and_names_pick_the_columns(text, options, expected):
-    assert read(text, **options) == (expected, [], None)
+    rows, _, error = read(text, **options)
+    assert (rows, error) == (expected, None)
 
 
 @pytest.mark.parametrize(
     ("text", "options", "message"),
     [
         ("1,2\n", {"columns": "1,3"}, "column 3, but the file has 2"),
+        ("s1,N/A,N/A\ns2,1,2\n", {"columns": "2-3"}, "rows:1:4: in column 2, 'N/A'"),
+        ("s1,,\ns2,1,2\n", {"columns": "2-3"}, "rows:1:4: in column 2, the cell is empty"),
         ("1,2\n", {"columns": "1"}, "--columns picks 1 column, but 2 values are needed"),
         ("1,2\n", {"columns": "0-1"}, "count from 1"),
         ("1,2\n", {"columns": "p,q"}, "the file has no header"),

@@ -80,7 +80,7 @@ class Builder:
 
         `sources` are inputs, neurons or layers; by default the layer before, or else all inputs.
         """
-        least_links = size * len(sources or ()) if weights is None else weights.size
+        least_links = max(size * len(sources or ()), 0 if weights is None else weights.size)
         self._count(neurons=size, weights=least_links, at=at)
         self._layers_come_first |= not self._neurons
         if name is None and names is None:

@@ -1,10 +1,11 @@
 import math
 import os
+from collections import Counter
 
 import click
 
 from nncalc.cli.common import jobs_option, note, row_options
-from nncalc.errors import Error
+from nncalc.errors import Error, Place
 from nncalc.files import replacing
 from nncalc.golden.cases import Found, find_cases
 from nncalc.golden.comparison import Tolerance
@@ -63,6 +64,7 @@ def check(
     if golden == "-" or inputs == actual == "-":
         raise click.UsageError("stdin can be the inputs or the actual output, and only one of them")
     found = _named(find_cases(paths), golden, inputs, actual)
+    _require_apart(found, update, junit, actual)
     tolerance = None if atol is None and rtol is None else Tolerance(atol or 0.0, rtol or 0.0)
     cores = jobs or available_cores()
     settings = Settings(tolerance, update, actual, columns, encoding, decimal_comma, cores)
@@ -92,6 +94,19 @@ def _named(found: Found, golden: str | None, inputs: str | None, actual: str | N
             )
         ]
     )
+
+
+def _require_apart(found: Found, update: bool, junit: str | None, actual: str | None) -> None:
+    """Nothing that is read may be written over."""
+    read = [actual, *(path for case in found.cases for path in (case.network, case.inputs))]
+    goldens = [case.golden for case in found.cases]
+    written = [junit, *(goldens if update else ())]
+    if any(written):
+        real = Counter(os.path.realpath(path) for path in {*read, *goldens} if path)
+        for path in filter(None, written):
+            is_own_golden = path != junit and path not in read
+            if real[os.path.realpath(path)] > is_own_golden:
+                raise Error("check reads this file, so it will not write over it", Place(path))
 
 
 def _shown(outcome: Outcome) -> Outcome:

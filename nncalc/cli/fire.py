@@ -67,7 +67,7 @@ def fire(
     from nncalc.rows.reader import RowReader
 
     with FileSource("-" if path is None else path, encoding) as source:
-        wanted = Wanted(network.inputs, columns)
+        wanted = Wanted(network.inputs, columns, whole=keep)
         reader = RowReader(source, wanted, decimal_comma=decimal_comma, report=note)
         may_fall_back = path is None and stdin != "file" and not needs_rows
         if may_fall_back and not reader.had_bytes and network.stored is not None:

@@ -17,6 +17,7 @@ from nncalc.numerals import spell
 
 _LAST_BITS = 2.0**-50
 _WIDEST_TIE = 1 / 128  # of the last printed digit
+_KEEP_WHOLE_NUMBERS = ("identity", "relu")
 _NO_TIES_FROM = 2.0**45  # with more digits than this, a float is too coarse to hold a tie
 
 
@@ -31,6 +32,7 @@ def on_paper(plan: Plan, inputs: Floats) -> tuple[Trace, Floats]:
         own, carried = _size_terms(plan, step, trace.values, passed)
         sizes[step.rows] = own + finite_or_zero(carried)
         out[...], passed[step.rows] = step.activation.on_paper(sums, sizes[step.rows])
+        _forget_noise_of_whole_numbers(plan, step, trace.values, passed, own)
 
     with np.errstate(all="ignore"):
         trace.run(activate)
@@ -44,6 +46,17 @@ def _size_terms(plan: Plan, step: Step, values: Floats, passed: Floats) -> tuple
     if not step.reads_neurons:
         return own, np.zeros(1)
     return own, np.sqrt(np.square(matrix).dot(np.square(passed[step.sources])))
+
+
+def _forget_noise_of_whole_numbers(
+    plan: Plan, step: Step, values: Floats, passed: Floats, own: Floats
+) -> None:
+    """Whole numbers add and multiply exactly, so however they cancel they pass on no size."""
+    matrix = step.matrix(plan.cells)
+    if (matrix == np.rint(matrix)).all() and step.activation.name in _KEEP_WHOLE_NUMBERS:
+        sources = values[step.sources]
+        is_noisy = (sources != np.rint(sources)) | (passed[step.sources] > 0)
+        passed[step.rows] *= (np.abs(matrix).dot(is_noisy) > 0) | (own >= 2.0**53)
 
 
 def _require_finite(trace: Trace) -> None:

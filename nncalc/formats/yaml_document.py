@@ -189,7 +189,7 @@ class Document:
                 message = f"no anchor &{event.anchor} is complete before this alias"
                 raise Error(message, self._problems.place(self.at(event)))
             with self.parsing_again(*self._anchors[event.anchor]) as first:
-                self.read(first, reader)
+                self._results[key] = self.read(first, reader)
         result: T = self._results[key]
         return result
 

@@ -140,7 +140,8 @@ class Formula:
         if edge is None:
             return False
         argument = call.arguments[edge]
-        return argument == 0 or isinstance(self.terms[argument - 1], Call)
+        term = self.terms[argument - 1] if argument else None
+        return not isinstance(term, float) or term == 0
 
 
 def _number(number: float) -> Operand:
@@ -157,8 +158,10 @@ def _tracked_call(function: Function, arguments: list[_Tracked]) -> _Tracked:
     if edge is not None and arguments[edge].size is not None:
         values[edge] = denoised(values[edge], arguments[edge].size)
     value = function.value(*values)
-    if edge is not None and np.isnan(np.sum(values[edge])):
-        value = np.where(np.isnan(values[edge]), np.nan, value)  # undefined is on neither side
+    if edge is not None and not np.isfinite(np.sum(values[edge]) + np.sum(value)):
+        # nan is on neither side of a jump, and 1/0 must not live on as an inf that tanh can tame.
+        is_pole = np.isinf(value) & (values[edge] == 0) & (not function.jumps)
+        value = np.where(np.isnan(values[edge]) | is_pole, np.nan, value)
     if function.steepest == 0:
         return _Tracked(value)
 

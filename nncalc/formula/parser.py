@@ -163,7 +163,7 @@ class _Parser:
         self._expect(")")
         counts = _ARGUMENT_COUNTS.get(name, range(1, 2))
         if len(arguments) not in counts:
-            wanted = counted(counts.start, "argument")
+            wanted = counted(min(counts[-1], max(counts.start, len(arguments))), "argument")
             raise self._error(f"{name} takes {wanted}, not {len(arguments)}")
         return self._apply(name, arguments)
 

@@ -48,7 +48,8 @@ class Opener:
 
     def results(self, source: FileSource, network: Network) -> RowReader:
         """A file that `fire` printed, or might have."""
-        return self._read(source, Wanted(network.outputs, spare=True, instead=network.names))
+        wanted = Wanted(network.outputs, spare=True, instead=network.names, whole=True)
+        return self._read(source, wanted)
 
     def _read(self, source: FileSource, wanted: Wanted) -> RowReader:
         return RowReader(

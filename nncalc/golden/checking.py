@@ -72,10 +72,11 @@ def check_output(
     source = opener.source(path)
     with _as_mismatch():
         actual = opener.results(source, network)
-        given = _pins(network, actual).neurons
-    names = [name for name in pins.neurons if name in given]
+        theirs = _pins(network, actual)
+    given, pinned = theirs.inputs | theirs.neurons, pins.inputs | pins.neurons
+    names = [name for name in pinned if name in given]
     missing = [name for name in pins.neurons if name not in given]
-    if not names or set(missing) & set(network.outputs):
+    if len(missing) == len(pins.neurons) or set(missing) & set(network.outputs):
         raise Mismatch(f"the golden file pins {listed(missing)}, which {actual.name} lacks")
     if missing:
         opener.notes.append(f"{actual.name}: hidden neurons are not checked: {listed(missing)}")
@@ -83,7 +84,7 @@ def check_output(
     size = block_rows(network, len(names))
     pairs = _paired(
         _failing(read_batches(actual, size, [given[name] for name in names])),
-        _failing(read_batches(golden, size, [pins.neurons[name] for name in names])),
+        _failing(read_batches(golden, size, [pinned[name] for name in names])),
         actual.name,
         case.golden,
     )
@@ -96,7 +97,10 @@ def _open_golden(network: Network, case: Case, opener: Opener) -> tuple[RowReade
     source = opener.source(case.golden)
     with _as_mismatch():
         golden = opener.results(source, network)
-        return golden, _pins(network, golden)
+        pins = _pins(network, golden)
+    if unpinned := [name for name in network.outputs if name not in pins.neurons]:
+        opener.notes.append(f"{case.golden}: outputs that it does not pin: {listed(unpinned)}")
+    return golden, pins
 
 
 def _pins(network: Network, reader: RowReader) -> Pins:
@@ -106,10 +110,11 @@ def _pins(network: Network, reader: RowReader) -> Pins:
     if layout.header is None and (count := layout.filled_width) != len(network.outputs):
         raise Error(
             f"it has {counted(count, 'column')}, but the network has "
-            f"{counted(len(network.outputs), 'output')} ({listed(network.outputs)})",
+            f"{counted(len(network.outputs), 'output')} ({listed(network.outputs)}); "
+            "other columns need a header, which `fire --format csv` prints",
             place,
         )
-    pins = find_pins(network, layout)
+    pins = find_pins(network, layout, reader.name)
     if layout.header and pins.strays:
         raise Error(unknown("neuron", layout.header[pins.strays[0]], network.neurons), place)
     if not pins.neurons:

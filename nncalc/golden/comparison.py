@@ -1,7 +1,7 @@
 """Judges actual values against expected ones, and keeps a short account of those that differ."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -69,7 +69,8 @@ def compare(
     differs: Flags = ~(gaps <= atol)
     if tolerance is None and (may_print_alike := differs & (gaps < 3 * _HALF_A_UNIT)).any():
         printed = as_printed() if as_printed else actual
-        differs &= ~may_print_alike | (_digits(printed) != _digits(expected))
+        close = np.nonzero(may_print_alike)
+        differs[close] = _texts(printed[close]) != _texts(expected[close])
 
     needed_atol = float(gaps.max(initial=0))
     if not differs.any():
@@ -88,6 +89,6 @@ def compare(
     )
 
 
-def _digits(values: Floats) -> Floats:
-    digits: Floats = np.rint(settled(values, np.abs(values), DECIMALS) * 10.0**DECIMALS)
-    return digits
+def _texts(values: Floats) -> np.ndarray[Any, Any]:
+    rounded = settled(values, np.zeros(1), DECIMALS).tolist()
+    return np.array([f"{value:z.{DECIMALS}f}" for value in rounded])

@@ -1,12 +1,15 @@
 """What the columns of a golden file, or of another program's output, stand for."""
 
+import re
 from typing import NamedTuple
 
+from nncalc.errors import Error, Place
 from nncalc.network import Network
 from nncalc.rows.columns import matches
 from nncalc.rows.layout import Layout, is_number
 
 _PREDICTED = "_predicted"
+_SIX_DECIMALS = re.compile(r"-?[0-9]+[.,][0-9]{6}")
 
 
 class Pins(NamedTuple):
@@ -22,7 +25,7 @@ class Pins(NamedTuple):
         return [self.inputs[name] for name in network.inputs] if is_whole else None
 
 
-def find_pins(network: Network, layout: Layout) -> Pins:
+def find_pins(network: Network, layout: Layout, file: str) -> Pins:
     """Without a header, the columns are taken for the outputs, however many there are."""
     header = layout.header
     if header is None:
@@ -40,10 +43,20 @@ def find_pins(network: Network, layout: Layout) -> Pins:
     known = {*named.values(), *renamed.values()}
     last_input = max(inputs.values(), default=-1)
     first_row = [*layout.first_row, *[""] * len(header)]
+    unknown = [column for column in range(last_input + 1, len(header)) if column not in known]
+    last = layout.filled_width - 1
+    if last in unknown and header[last].startswith("label") and first_row[last] in network.outputs:
+        raise Error("a golden file pins numbers, not labels; write it without --label", Place(file))
+    # Results have six decimals, which tells them from most kept columns that come between.
+    is_result = _SIX_DECIMALS.fullmatch
+    is_telling = inputs and all(
+        is_result(first_row[column]) for column in (neurons | renamed).values()
+    )
     strays = [
         column
-        for column in range(last_input + 1, len(header))
-        if column not in known and (is_number(first_row[column]) or (header[column] and not inputs))
+        for column in unknown
+        if (is_result if is_telling and neurons else is_number)(first_row[column])
+        or (header[column] and not inputs)
     ]
     by_column = sorted((neurons | renamed).items(), key=lambda item: item[1])
     return Pins(inputs, dict(by_column), strays)

@@ -19,6 +19,8 @@ class Wanted(NamedTuple):
     """Whether columns taken by position may have others after them, such as targets."""
     instead: Sequence[str] = ()
     """If given, a header may name any of these, and its used columns are those that it names."""
+    whole: bool = False
+    """Whether the other columns matter too, so that none may hide behind a last separator."""
 
 
 class Picker:
@@ -33,6 +35,8 @@ class Picker:
                     f"--columns picks {counted(len(self.choices), 'column')}, but {self.need}"
                 )
         self.names = [choice for choice in self.choices if isinstance(choice, str)]
+        self.candidates = wanted.instead or self.names
+        """The names to look for in a header."""
 
     @property
     def need(self) -> str:
@@ -47,9 +51,13 @@ class Picker:
             return any(matches(self.wanted.instead, fields))
         return bool(self.names) and all(matches(self.names, fields))
 
+    def are_all_named(self, fields: Sequence[str]) -> bool:
+        """Whether the fields are distinct names from `instead`, letter for letter."""
+        return len(set(fields) & set(self.wanted.instead)) == len(fields)
+
     def by_name(self, header: Sequence[str]) -> dict[str, int]:
         """The column of each name, for a header that `is_header`."""
-        candidates = self.wanted.instead or self.names
+        candidates = self.candidates
         found = dict(zip(candidates, matches(candidates, header), strict=True))
         for name, columns in found.items():
             if len(columns) > 1:

@@ -16,7 +16,11 @@ _REST_OF_LINE = re.compile(rb"[^\r\n]*+")
 _LINE_OPENS_WITH_HASH = re.compile(rb"[\r\n][ \t]*+#")
 # #N/A, #DIV/0! and their kin in other languages, or the #### of a column that is too narrow.
 _ERROR_VALUE = re.compile(
-    rb"#(?:N/[ABD]|NV|GETTING_DATA|[A-Z/_0\x80-\xff]++[!?])(?![^\s,;])|##++[,;\t]"
+    rb"""\#(?: (?: [A-Z]/[A-Z] | \xd0./\xd0. | NV | YOK | HI..NYZIK | NEN.._K_DISPOZICI
+                 | GETTING_DATA | [A-Z/_0\x80-\xff]++[!?] ) (?![^\s,;])
+             | (?i: n/a | error | [a-z/0]++[!?] ) (?= [,;\t] | \ ++[-+.0-9] )
+             | \#++ [,;\t] )""",
+    re.VERBOSE,
 )
 
 

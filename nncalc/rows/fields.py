@@ -101,7 +101,7 @@ def trimmed(block: Block, dialect: Dialect, starts: Ints, ends: Ints) -> tuple[I
             if not (is_padding := (text.take(ends - 1) <= _SPACE) & (starts < ends)).any():
                 break
             ends = ends - is_padding
-    if len(block.quotes) and (is_quoted := text.take(starts) == QUOTE).any():
+    if QUOTE in block.data and (is_quoted := text.take(starts) == QUOTE).any():
         is_quoted &= text.take(ends - 1) == QUOTE
         starts, ends = starts + is_quoted, ends - is_quoted
     return starts, ends

@@ -13,6 +13,8 @@ def own_punctuation(layout: Layout, decimal_comma: bool) -> Punctuation:
     separator = layout.dialect.separators
     first_values = layout.first_row and [layout.first_row[i] for i in layout.used.values()]
     has_commas = decimal_comma or (separator == b";" and any("," in each for each in first_values))
+    if layout.header and layout.width == 1:  # a table of one column shows no separator
+        separator = b";" if has_commas else b","
     own = PLAIN if separator == WHITESPACE else Punctuation("csv", separator.decode())
     return own._replace(decimal_mark="," if has_commas else ".")
 
@@ -29,7 +31,8 @@ class Keeper:
     def distinct(self, names: Sequence[str]) -> list[str]:
         """Names for the results that no kept column has."""
         taken = {name.strip().casefold() for name in self.names}
-        return [_free(name, "_predicted", taken, set(names)) for name in names]
+        reserved = set(names)
+        return [_free(name, "_predicted", taken, reserved) for name in names]
 
     def header(self, punctuation: Punctuation) -> bytes:
         if punctuation.format != "csv":

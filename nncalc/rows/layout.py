@@ -1,6 +1,7 @@
 """A file's layout, and the ways in which one of its first lines can be read."""
 
 import re
+from functools import cached_property
 from typing import NamedTuple
 
 from nncalc.rows.blocks import Block
@@ -9,6 +10,9 @@ from nncalc.rows.fields import BLANK, split, unquoted
 
 _NUMBER = re.compile(
     r"[-+−]?(?:[.,]?[0-9][0-9.,]*(?:e[-+]?[0-9]+)?|inf|infinity|nan)|na|#n/a|#\S+[!?]", re.I
+)
+_NEARLY_A_NUMBER = re.compile(
+    r"\W{0,3}[0-9](?:[^a-z]|[a-z](?![a-z]))*+|n/a|null|none|missing|-?nan\(\w*\)|[-?.]+", re.I
 )
 
 
@@ -20,6 +24,8 @@ class Layout(NamedTuple):
     """The column of each wanted name."""
     header: list[str] | None
     first_row: list[str]
+    must_end_empty: bool
+    """Whether the last field is just what a separator at the end of each line leaves."""
 
     @property
     def filled_width(self) -> int:
@@ -35,15 +41,31 @@ class Line:
     def __init__(self, block: Block, decimal_comma: bool) -> None:
         self.block = block
         self.is_comment = bool(block.comments) and block.data.lstrip(BLANK).startswith(b"#")
-        data = block.data.lstrip(BLANK + b"#") if self.is_comment else block.data
-        self.splits: dict[bytes, list[str]] = {}
+        self._data = block.data.lstrip(BLANK + b"#") if self.is_comment else block.data
+        self._decimal_comma = decimal_comma
+
+    @cached_property
+    def splits(self) -> dict[bytes, list[str]]:
+        """The fields by separator."""
+        data, splits = self._data, {}
         for separator in (b";", b",", b"\t"):
             if separator in data and len(fields := fields_of(data, separator)) > 1:
-                self.splits[separator] = fields
-        self.splits[WHITESPACE] = fields_of(data, WHITESPACE)
-        if decimal_comma and b'"' not in data and any(map(is_number, self.splits[WHITESPACE])):
-            self.splits.pop(b",", None)
-        self.whole = unquoted(data)
+                splits[separator] = fields
+        splits[WHITESPACE] = fields_of(data, WHITESPACE)
+        if self._decimal_comma and b'"' not in data and any(map(is_number, splits[WHITESPACE])):
+            splits.pop(b",", None)
+        return splits
+
+    @property
+    def whole(self) -> str:
+        return unquoted(self._data)
+
+    def is_row_with_id(self, used: list[int], width: int) -> bool:
+        """Whether this comment is really a row, like `#7,1.5,2`, under a header so wide."""
+        if not used or 0 in used or not re.match(rb"\s*#[^\s#]", self.block.data):
+            return False
+        fields = self.splits[self.likeliest(used)]
+        return len(filled(fields)) <= width <= len(fields) and has_numbers(fields, used)
 
     def likeliest(self, used: list[int]) -> bytes:
         """The separator under which this looks most like a row of data."""
@@ -62,6 +84,16 @@ class Line:
 def is_number(field: str) -> bool:
     """Whether a field is meant as a number, even a bad or missing one."""
     return bool(_NUMBER.fullmatch(field.strip()))
+
+
+def is_like_data(field: str) -> bool:
+    """Whether a field would be a strange heading: a number, a slip for one, or a missing value."""
+    return is_number(field) or bool(_NEARLY_A_NUMBER.fullmatch(field))
+
+
+def filled(fields: list[str]) -> list[str]:
+    """The fields without any empty ones at their end."""
+    return fields[: max((i + 1 for i, field in enumerate(fields) if field), default=0)]
 
 
 def has_numbers(fields: list[str], used: list[int]) -> bool:

@@ -64,6 +64,12 @@ class Rows:
         ends = np.flatnonzero(line_ends(block.data))
         return block.first_line + np.searchsorted(ends, self._starts[:, 0])
 
+    def first_filled(self, column: int) -> int:
+        """The first row with something in this column, or else the number of rows."""
+        spans = self._starts[:, column], self._ends[:, column]
+        starts, ends = trimmed(self._block, self._layout.dialect, *spans)
+        return int(np.append(starts < ends, True).argmax())
+
     def typed_lines(self) -> list[bytes]:
         """Each row as it was typed, from its first field to its last."""
         return self._slices(self._starts[:, 0], self._ends[:, -1])
@@ -195,9 +201,11 @@ class RowReader:
             index = firsts[:, np.newaxis] + np.arange(width)
             starts, ends = starts.take(index), ends.take(index)
         shape = len(firsts), width
-        return Rows(
-            self.layout, self._notation, block, starts.reshape(shape), ends.reshape(shape)
-        ), error
+        rows = Rows(self.layout, self._notation, block, starts.reshape(shape), ends.reshape(shape))
+        if self.layout.must_end_empty and (row := rows.first_filled(width - 1)) < len(rows):
+            message = "this row has a field where the first has none; remove it or name its column"
+            return rows.head(row), Error(message, rows.place(row, width - 1))
+        return rows, error
 
     def _ragged(self, block: Block, fields: Fields, row: int) -> Error:
         assert self.layout

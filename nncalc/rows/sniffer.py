@@ -9,7 +9,7 @@ from nncalc.rows.blocks import Block, Cutter
 from nncalc.rows.columns import Picker, matches
 from nncalc.rows.dialect import WHITESPACE, Dialect
 from nncalc.rows.fields import BLANK
-from nncalc.rows.layout import Layout, Line, fields_of, has_numbers, is_number
+from nncalc.rows.layout import Layout, Line, fields_of, filled, has_numbers, is_like_data, is_number
 
 _MOST_TITLES = 20
 _UNDECIDED = Dialect(b",;\t ")
@@ -25,6 +25,7 @@ class Sniffer:
         self._picker = picker
         self._decimal_comma = decimal_comma
         self._report = report
+        self._dialect = _UNDECIDED
         self._taken: list[Block] = []
         self.empty_rows = 0
 
@@ -38,6 +39,8 @@ class Sniffer:
             if line.is_comment:
                 if comment and (layout := self._under_comment(comment, line, above)):
                     return layout
+                if above and line.is_row_with_id(positions, _width(above[-1])):
+                    return self._by_position(above, line)
                 comment = line
             elif self._naming(line):
                 return self._under_header(line, above, lines)
@@ -52,7 +55,7 @@ class Sniffer:
         return self._without_numbers(above) if above else None
 
     def _lines(self) -> Iterator[Line]:
-        while block := self._cutter.take(_UNDECIDED, 1):
+        while block := self._cutter.take(self._dialect, 1):
             if self._taken or block.data.strip(BLANK):
                 self._taken.append(block)
             if block.data.strip(BLANK + b",;"):
@@ -61,26 +64,38 @@ class Sniffer:
     def _naming(self, line: Line) -> tuple[bytes, list[str]] | None:
         """The separator and the fields, if the line is a header that names what is wanted."""
         for separator, fields in [*line.splits.items(), (WHITESPACE, [line.whole])]:
-            if not all(map(is_number, fields)) and self._picker.is_header(fields):
+            # `fire --format csv` may head its results with class names such as 0,1,2.
+            is_ours = separator == b"," and self._picker.are_all_named(fields)
+            if is_ours or (not all(map(is_number, fields)) and self._picker.is_header(fields)):
                 return separator, fields
         return None
 
     def _under_header(self, header: Line, above: list[Line], lines: Iterator[Line]) -> Layout:
         """A title may happen to name the inputs too, so the header is the last line that does."""
+        separator, fields = self._naming(header) or (WHITESPACE, [])
+        self._dialect = Dialect(separator)
         between: list[Line] = []
-        row = None
-        for line in (line for line in lines if not line.is_comment):
-            separator, fields = self._naming(header) or (WHITESPACE, [])
+        for line in lines:
+            if line.is_comment:
+                columns = [each[0] for each in matches(self._picker.candidates, fields) if each]
+                if not line.is_row_with_id(columns, len(filled(fields))):
+                    continue
             found = line.splits.get(separator, [])
             is_row = len(found) == len(fields) and any(map(is_number, found))
             if self._naming(line) and not is_row and len(above) < _MOST_TITLES:
-                above, header, between = [*above, header, *between], line, []
-                continue
-            row = row if between else line
+                return self._under_header(line, [*above, header, *between], lines)
             between.append(line)
             if len(found) == len(fields) or any(map(is_number, found)) or between[_MOST_TITLES:]:
                 break
-        separator, fields = self._naming(header) or (WHITESPACE, [])
+            if has_numbers(line.splits[line.likeliest([0])], [0]):
+                break
+        row = between[0] if between else None
+        if row and separator == WHITESPACE and len(row.splits[separator]) < len(fields):
+            # Headings such as `a (cm)` name an input only when split in a way that the row is not.
+            count = len(row.splits[row.likeliest([])])
+            others = (len(each) for by, each in header.splits.items() if by != WHITESPACE)
+            if count == len(self._picker.names) and count in (1, *others):
+                return self._by_position([*above, header], row)
         if separator == b"\t" and row and len(row.splits.get(separator, ())) != len(fields):
             # Tabs that are doubled or padded may only be there to line the columns up.
             spaced = header.splits[WHITESPACE]
@@ -89,12 +104,12 @@ class Sniffer:
         with _blaming(header):
             used = self._picker.by_name(fields)
         self._skip_titles(above)
-        return self._finish(separator, fields, used, header, row if between else None)
+        return self._finish(separator, fields, used, header, row)
 
     def _under_comment(self, comment: Line, row: Line, above: list[Line]) -> Layout | None:
         """The layout if the comment is a header, as `numpy.savetxt` writes it, over this row."""
         if row.is_comment and not re.match(rb"\s*#[^\s#]", row.block.data):
-            return None
+            return None  # most comments end here, without being split
         if not (naming := self._naming(comment)):
             return None
         fields = naming[1]
@@ -107,7 +122,7 @@ class Sniffer:
         separator = separator or row.likeliest(columns)
         if len(row.splits[separator]) != len(fields):
             return None
-        if row.is_comment and (0 in columns or not has_numbers(row.splits[separator], columns)):
+        if row.is_comment and not row.is_row_with_id(columns, len(filled(fields))):
             return None
         self._require_no_data(above)
         self._skip_titles(above)
@@ -127,24 +142,21 @@ class Sniffer:
         fields = header.splits.get(separator) or header.splits[header.likeliest([])]
         if len(row.splits[separator]) == 1 and len(header.splits) == 1 and not titles:
             fields = fields if any(map(is_number, fields)) else [header.whole]
-        if any(map(is_number, fields)):
+        if self._is_bad_row(fields):
             return self._without_numbers(above)
         self._require_no_data(titles)
         with _blaming(header):
-            used = self._picker.by_position(fields, len(_without_trailing_blanks(fields)))
+            used = self._picker.by_position(fields, len(filled(fields)))
         self._skip_titles(titles)
-        if self._picker.wanted.columns is None and used:
+        if used and not self._picker.wanted.instead:
             pairs = (f"{fields[column]} as {name}" for name, column in used.items())
             self._note(header, f"the header is taken by position: {listed(pairs)}")
         return self._finish(separator, fields, used, header, row)
 
     def _without_numbers(self, lines: list[Line]) -> Layout:
         """No header names what is wanted, and the first row is not good: say what is wrong."""
-        numbered = (
-            i
-            for i, line in enumerate(lines)
-            if any(map(is_number, line.splits[line.likeliest([])]))
-        )
+        splits = (line.splits[line.likeliest([])] for line in lines)
+        numbered = (index for index, fields in enumerate(splits) if self._is_bad_row(fields))
         first = next(numbered, min(1, len(lines)))
         for line in lines[: first + 1]:
             fields = line.splits[line.likeliest([])]
@@ -158,10 +170,17 @@ class Sniffer:
             )
         return self._by_position(lines[:first], lines[first])
 
+    def _is_bad_row(self, fields: list[str]) -> bool:
+        """Whether a line that names nothing is data with a fault in it, rather than a header."""
+        used = [fields[column] for column in self._picker.positions() if column < len(fields)]
+        return any(map(is_number, fields)) or (
+            bool(used) and (any(map(is_like_data, used)) or not any(used))
+        )
+
     def _require_no_data(self, titles: list[Line]) -> None:
         for line in titles:
             fields = line.splits[line.likeliest([])]
-            if is_number(fields[0]) and len(fields) == len(self._picker.names):
+            if is_like_data(fields[0]) and len(fields) == len(self._picker.names):
                 message = "this is neither a header nor a row of numbers; start a title with #"
                 raise Error(message, line.block.place(0))
 
@@ -188,6 +207,8 @@ class Sniffer:
             self._note(header_line, "the header is one short, so the first column is row names")
             header, width = ["", *header], width + 1
             used = {name: column + 1 for name, column in used.items()}
+        # Under no heading, a last column may hold anything, unless all columns are to be used.
+        is_free = not self._picker.wanted.whole and len(fields) <= width
         # A separator may end the rows but not the header, or the header but not the rows.
         if not any(fields[width:]) and not any((header or fields)[len(fields) :]):
             width = max(len(fields), max(used.values(), default=-1) + 1) if row else width
@@ -201,20 +222,22 @@ class Sniffer:
             for block in self._taken[:skipped]
         )
         self._cutter.put_back(self._taken[skipped:])
-        return Layout(Dialect(separator, width if has_ids else 0), width, used, header, fields)
+        dialect = Dialect(separator, width if has_ids else 0)
+        layout = Layout(dialect, width, used, header, fields, must_end_empty=False)
+        return layout._replace(must_end_empty=layout.filled_width < len(fields) and not is_free)
 
     def _note(self, line: Line, message: str) -> None:
         self._report(f"{Place(line.block.file, line.block.first_line)}: {message}")
+
+
+def _width(line: Line) -> int:
+    return len(filled(line.splits[line.likeliest([])]))
 
 
 def _has_row_names(header_line: Line, row: Line, header: list[str], fields: list[str]) -> bool:
     """R's write.table quotes its header and its row names, and gives the row names no heading."""
     is_quoted = all(line.block.data.startswith(b'"') for line in (header_line, row))
     return is_quoted and len(fields) == len(header) + 1 and fields[-1] != ""
-
-
-def _without_trailing_blanks(fields: list[str]) -> list[str]:
-    return fields[: max((i + 1 for i, field in enumerate(fields) if field), default=0)]
 
 
 @contextmanager
