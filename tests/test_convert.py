@@ -55,7 +55,7 @@ def test_a_c_build_passes_check(run, tmp_path, path):
     [
         ([XOR, "out.onx"], "unknown extension '.onx'; did you mean '.onnx'?"),
         ([XOR, "out"], "choose from .yaml, .yml, .onnx, .c"),
-        ([XOR, "out.nnet"], "out.nnet: nncalc reads .nnet files, but writes only"),
+        ([XOR, "out.nnet"], "out.nnet: nncalc writes a network only as .yaml"),
         ([XOR, "out.yaml", "--dtype", "float32"], "YAML always holds float64"),
         ([XOR, "-", "--dtype", "float32"], "float32 is for .onnx and .c"),
         ([XOR, "missing/out.c"], "missing/out.c: cannot write it"),

@@ -6,8 +6,8 @@ import click
 
 from nncalc.cli.common import emit, network_argument, note, row_options
 from nncalc.engine.losses import LOSSES
-from nncalc.errors import Error, Place, listed
-from nncalc.formats import READABLE, WRITABLE, extension, load, save
+from nncalc.errors import Error, Place
+from nncalc.formats import load, require_writable, save
 from nncalc.network import Network
 from nncalc.training.settings import DEFAULTS, Settings
 
@@ -119,8 +119,8 @@ def _check_destinations(
     net: str, data: list[str | None], output: str | None, plot: str | None, force: bool
 ) -> None:
     """Refuse, before the work is done, to write where it would fail or destroy an input."""
-    if output is not None and (kind := extension(output)) in set(READABLE) - set(WRITABLE):
-        raise Error(f"nncalc does not write {kind} files; use {listed(WRITABLE)}", Place(output))
+    if output is not None:
+        require_writable(output)
     if plot is not None:
         from nncalc.views.figures import picture_format
 

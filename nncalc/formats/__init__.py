@@ -21,6 +21,7 @@ _READERS = {
 READABLE = tuple(_READERS)
 WRITABLE = (".yaml", ".yml", ".onnx", ".c")
 DTYPES = ("float32", "float64")
+_PICTURES = (".png", ".svg")
 _FRAMEWORKS = (".pt", ".pth", ".safetensors", ".h5", ".keras", ".tflite", ".pkl", ".joblib")
 
 # Other programs use these extensions too, so a network is known by a mark near its start.
@@ -51,6 +52,15 @@ def load(path: Path) -> Network:
         return read(os.fspath(path))
 
 
+def require_writable(path: Path) -> None:
+    """Refuse a name that promises what `save` cannot write. Call it before long work too."""
+    kind, place = extension(path), Place(os.fspath(path))
+    if kind == ".onnx":
+        extras.require("onnx", "onnx", "writing an .onnx file")
+    elif kind in (*READABLE, *_FRAMEWORKS, *_PICTURES) and kind not in WRITABLE:
+        raise Error(f"nncalc writes a network only as {listed(WRITABLE)}, not {kind}", place)
+
+
 def save(network: Network, path: Path, dtype: str | None = None) -> None:
     """Write a network whole or not at all: as `.onnx`, as `.c` with its header, or else as YAML.
 
@@ -59,8 +69,8 @@ def save(network: Network, path: Path, dtype: str | None = None) -> None:
     kind, place = extension(path), Place(os.fspath(path))
     if dtype not in (None, *DTYPES):
         raise Error(unknown("dtype", str(dtype), DTYPES))
+    require_writable(path)
     if kind == ".onnx":
-        extras.require("onnx", "onnx", "writing an .onnx file")
         from nncalc.formats.onnx.writer import write_onnx
 
         write_onnx(network, place.file, dtype or "float32")
@@ -68,8 +78,6 @@ def save(network: Network, path: Path, dtype: str | None = None) -> None:
         from nncalc.formats.c.writer import write_c
 
         write_c(network, place.file, dtype or "float64")
-    elif kind in READABLE and kind not in WRITABLE:
-        raise Error(f"nncalc reads {kind} files, but writes only {listed(WRITABLE)}", place)
     elif dtype == "float32":
         raise Error("YAML always holds float64; float32 is for .onnx and .c", place)
     else:
