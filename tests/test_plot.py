@@ -203,6 +203,7 @@ def test_a_plot_with_no_boundary_says_so(run):
     ("network", "arguments", "message"),
     [
         (XOR, "x3=0:1", "unknown input 'x3'"),
+        (SOFTMAX, "lenght", "unknown input 'lenght'; did you mean 'length'?"),
         (XOR, "x1=a", "input 'x1': 'a' is not a number"),
         (XOR, "x1=1:1", "the range '1:1' must run from low to high"),
         (XOR, "x1=0:1:0.1", "'0:1:0.1' is not a range"),

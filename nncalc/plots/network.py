@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nncalc.arrays import Flags, Floats, Ints
-from nncalc.errors import Error, RowError, listed, printable, quoted
+from nncalc.errors import Error, RowError, listed, printable, quoted, unknown
 from nncalc.network import Network
 from nncalc.numerals import parse_number
 from nncalc.plots.model import Axis, Plot, Regions, Series
@@ -37,6 +37,8 @@ class Section:
         """`arguments` are as typed: `x` picks an input, `x=-5:5` with a range; `z=0.5` holds it."""
         self.network, self.data = network, data
         picked = set(arguments) & set(network.inputs)
+        if strays := [a for a in arguments if a not in picked and not set(a) & set("=:")]:
+            raise Error(unknown("input", strays[0], network.inputs))
         ranges, held = _parsed(by_input(network, [a for a in arguments if a not in picked]))
         free = [name for name in network.inputs if name not in held]
         drawn = free if len(free) <= 2 else [x for x in free if x in picked or x in ranges]
