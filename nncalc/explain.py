@@ -19,6 +19,7 @@ from nncalc.formula import Softmax
 from nncalc.formula.noise import denoised, finite_or_zero
 from nncalc.network import Network
 from nncalc.numerals import parse_number, spell
+from nncalc.training.checks import require_probabilities
 
 
 class Sized(NamedTuple):
@@ -73,7 +74,7 @@ class Backward:
         network = forward.network
         self.loss = choose_loss(network.plan, loss)
         if self.loss.name == "cross-entropy":
-            _require_probabilities(network, targets)
+            require_probabilities(network, targets[np.newaxis])
         self.outputs: Ints = np.array([network.node[name] for name in network.outputs])
         """The node of each output."""
 
@@ -211,12 +212,3 @@ def _by_output(outputs: tuple[str, ...], items: list[str]) -> dict[str, str]:
             raise Error(f"--target: output {quoted(name)} is given twice")
         given[name] = text
     return given
-
-
-def _require_probabilities(network: Network, targets: Floats) -> None:
-    if (is_outside := (targets < 0) | (targets > 1)).any():
-        output = int(is_outside.argmax())
-        raise Error(
-            f"--target for {quoted(network.outputs[output])} is {spell(targets[output])}, but "
-            "cross-entropy takes targets from 0 to 1; mend it, or use --loss mse"
-        )

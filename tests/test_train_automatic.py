@@ -104,6 +104,46 @@ def test_the_units_of_the_inputs_do_not_matter(scale, shift):
     assert rmse(trained, x * scale + shift, y) < 10
 
 
+def test_a_dozen_noisy_rows_give_their_trend():
+    x = np.array([0, 0.2, 0.4, 2.7, 5.4, 6.1, 6.4, 7.3, 8.1, 8.2, 9.1, 9.4])
+    y = [30.7, 40.1, 37, 50.6, 64.8, 69.2, 73.6, 80.7, 80, 86.5, 82.8, 88.4]  # 5x + 40, and noise
+    between = np.linspace(0, 10, 21)[:, np.newaxis]
+    trained, _ = nncalc.train(layered(1, 16, 1), x, y)
+    assert np.abs(trained.fire(between) - (5 * between + 40)).max() < 8
+
+
+@pytest.mark.parametrize("function", [np.abs, np.square, np.sin, np.exp2])
+def test_a_dozen_exact_rows_are_fitted_whole(function):
+    x = np.arange(-5.0, 7.0)[:, np.newaxis]
+    trained, history = nncalc.train(layered(1, 16, 1), x, function(x))
+    assert "fitted whole" in history.remark and rmse(trained, x, function(x)) < 0.01
+
+
+@pytest.mark.parametrize("method", ["gd", "adam"])
+def test_cross_entropy_refuses_targets_of_minus_one(method):
+    network = layered(2, 1, last="sigmoid")
+    with pytest.raises(nncalc.Error, match="'y1' is -1, but cross-entropy takes"):
+        nncalc.train(network, BITS, [-1, -1, -1, 1], method=method, loss="cross-entropy")
+
+
+def test_classes_may_come_as_a_column():
+    trained, _ = nncalc.train(layered(1, 2, last="softmax"), [0, 1], [["y2"], ["y1"]])
+    assert trained.fire([[0], [1]]).argmax(axis=1).tolist() == [1, 0]
+
+
+def test_a_frame_in_another_order_is_refused():
+    class Frame(list):
+        columns = ("x2", "x1")
+
+    with pytest.raises(nncalc.Error, match="put them in the order x1, x2"):
+        nncalc.train(layered(2, 1), Frame(BITS.tolist()), [0, 1, 2, 3])
+
+
+def test_a_numbered_class_is_not_taken_for_a_slip():
+    with pytest.raises(nncalc.Error, match="unknown class '2': the outputs are y1, y2, y3"):
+        nncalc.train(layered(1, 3, last="softmax"), [1, 2, 3], [2, 1, 0])
+
+
 @pytest.mark.parametrize("copies", [1, 3])
 def test_noise_is_not_learnt_even_if_each_row_is_repeated(copies):
     random = np.random.default_rng(0)

@@ -6,12 +6,13 @@ import numpy as np
 
 from nncalc.arrays import Floats, Ints
 from nncalc.errors import counted
-from nncalc.training.decay import fit_with_decay
+from nncalc.training.decay import fit_with_decay, is_noisy_trend
 from nncalc.training.minibatches import fit_in_minibatches
 from nncalc.training.optimizers import Point
 from nncalc.training.search import Search
 
-_TOO_FEW_TO_SPARE = 12
+_SMALL_TABLE = 12
+_FEWEST_TO_JUDGE = 6
 _MOST_BIT_PATTERNS = 64
 _MOST_LEVELS = 4
 _MANY_ROWS = 5000
@@ -24,7 +25,9 @@ def fit_automatically(search: Search, targets: Floats) -> Floats:
     """The parameters, given the `targets` in their own units."""
     start, kinds = search.start(), _kinds(search)
     rows, distinct = len(kinds), int(kinds.max()) + 1
-    if distinct <= _TOO_FEW_TO_SPARE or _is_exact_table(search.inputs, targets, distinct):
+    if _is_exact_table(search.inputs, targets, distinct):
+        return _fit_whole(search, start)
+    if distinct <= _SMALL_TABLE and not _are_measurements(search, start, targets, kinds):
         return _fit_whole(search, start)
     groups = _groups(search, kinds)
     if rows > _MANY_ROWS or (rows > _MANY_ROWS / 5 and rows * len(start) > _MANY_PRODUCTS):
@@ -67,6 +70,16 @@ def _is_exact_table(inputs: Floats, targets: Floats, distinct: int) -> bool:
     levels = (1 + np.count_nonzero(np.diff(np.sort(inputs, axis=0), axis=0), axis=0)).tolist()
     is_complete = max(levels) <= _MOST_LEVELS and math.prod(levels) == distinct
     return is_complete or (max(levels) <= 2 and distinct <= _MOST_BIT_PATTERNS)
+
+
+def _are_measurements(search: Search, start: Floats, targets: Floats, kinds: Ints) -> bool:
+    """Whether a small table's targets scatter about a trend, which an exact fit would lose."""
+    if len(kinds) > _MANY_ROWS or min(kinds.max() + 1, len(np.unique(targets))) < _FEWEST_TO_JUDGE:
+        return False
+    gaps = (np.diff(np.unique(column)) for column in search.inputs.T)
+    if not (targets % 1).any() and all(np.allclose(each, each[:1]) for each in gaps):
+        return False  # whole numbers at even steps are a table to look up, such as of |x|
+    return is_noisy_trend(search, start, _groups(search, kinds))
 
 
 def _fit_whole(search: Search, start: Floats) -> Floats:

@@ -64,6 +64,16 @@ def require_slopes(network: Network) -> None:
             )
 
 
+def require_probabilities(network: Network, targets: Floats) -> None:
+    """Beyond 0 and 1, cross-entropy falls for ever as the weights grow."""
+    if (is_outside := (targets < 0) | (targets > 1)).any():
+        row, output = np.argwhere(is_outside)[0]
+        raise Error(
+            f"a target for {quoted(network.outputs[output])} is {spell(targets[row, output])}, but "
+            "cross-entropy takes targets from 0 to 1; mend it, or use --loss mse"
+        )
+
+
 def require_reachable(network: Network, targets: Floats) -> None:
     """Refuse targets that an output cannot come near, such as 22 for a sigmoid."""
     for name, activation, wanted in zip(

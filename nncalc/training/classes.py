@@ -10,6 +10,7 @@ from nncalc.errors import Error, RowError, listed, nearest, quoted
 from nncalc.network import Network
 from nncalc.numerals import parse_number, spell
 from nncalc.rows.columns import matches
+from nncalc.rows.layout import is_number
 from nncalc.training.checks import off_values
 
 _MISSING = {"", "na", "n/a", "nan", "#n/a", "null", "?"}
@@ -74,7 +75,8 @@ class Classes:
 
     def _unknown(self, text: str) -> str:
         outputs = self._network.outputs
-        if match := nearest(text, outputs):
+        # A number is no slip for a name that holds it: counting from 0, class 2 is y3, not y2.
+        if not is_number(text) and (match := nearest(text, outputs)):
             return f"unknown class {quoted(text)}; did you mean {quoted(match)}?"
         return (
             f"unknown class {quoted(text)}: the outputs are {listed(outputs)}; mend the row, "

@@ -20,6 +20,7 @@ _MOST_STAGES = 24
 _MOST_IDLE_STAGES = 4
 _SMALL = 150  # parameters
 _EXACT = 1e-5  # of the targets' variance
+_NOISY, _TREND = 3e-3, 0.6  # likewise
 _STUCK = 0.9  # a quarter of the decay should lower the loss to less than this share
 
 
@@ -61,10 +62,26 @@ class _Stage(NamedTuple):
         return float(gains.mean() * math.sqrt(len(gains)) / gains.std())
 
 
-def fit_with_decay(search: Search, start: Floats, groups: Ints) -> Floats:
-    # Each run of five groups gives one to each fold, at random, or a wave could keep step with it.
+def _parts(search: Search, groups: Ints) -> Ints:
+    """Each run of five groups gives one to each fold, at random, or a wave could keep step."""
     blocks = groups // _FOLDS
-    parts = (groups + search.random.integers(_FOLDS, size=blocks.max() + 1)[blocks]) % _FOLDS
+    turns: Ints = search.random.integers(_FOLDS, size=int(blocks.max()) + 1)
+    return (groups + turns[blocks]) % _FOLDS
+
+
+def is_noisy_trend(search: Search, start: Floats, groups: Ints) -> bool:
+    """Whether a smooth fit misses its own rows, yet foretells others better than an exact fit."""
+    parts = _parts(search, groups)
+    smooth = _follow(search, start, parts, search.decay_for(search.unit), precisely=False)
+    if not (smooth.fitted > _NOISY * search.unit and smooth.held < _TREND * search.unit):
+        return False
+    folds = [_Fold(search, parts == part, start) for part in range(_FOLDS)]
+    _stage(folds, search.slight_decay / 30, 0.0, precisely=True)  # so that no neuron saturates
+    return _stage(folds, 0.0, 0.0, precisely=True).held > 1.5 * smooth.held
+
+
+def fit_with_decay(search: Search, start: Floats, groups: Ints) -> Floats:
+    parts = _parts(search, groups)
     everything = search.objective()
     given = everything.loss(start)
     best = _follow(search, start, parts, search.decay_for(given), search.is_nearly_exact(given))

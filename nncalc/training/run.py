@@ -128,6 +128,8 @@ def _require_trainable(network: Network, targets: Floats, settings: Settings) ->
         checks.require_slopes(network)
     if settings.method in (None, "perceptron"):
         checks.require_reachable(network, targets)
+    if choose_loss(network.plan, settings.loss).name == "cross-entropy":
+        checks.require_probabilities(network, targets)
     if settings.method is None and len(targets) < 2:
         raise Error("too few rows: 1 is not enough to learn from; add more, or give --method gd")
     if len(targets) > 1:  # a book's worked example is one row, of one class
@@ -145,10 +147,10 @@ def _require_two_classes(network: Network, targets: Floats) -> None:
 def _examples(network: Network, x: "ArrayLike", y: "ArrayLike") -> tuple[Floats, Floats]:
     inputs = _matrix(x, "x", network.inputs)
     labels = y if isinstance(y, np.ndarray) else np.asarray(y, object)
-    if len(network.outputs) > 1 and labels.ndim == 1:
+    if len(network.outputs) > 1 and labels.ndim and labels.shape[1:] in ((), (1,)):
         classes = Classes(network)
         try:
-            y = classes.targets(classes.indices(list(map(str, labels))))
+            y = classes.targets(classes.indices(list(map(str, labels.flat))))
         except RowError as error:
             raise Error(f"row {error.row + 1} (index {error.row}) of y: {error}") from None
     targets = _matrix(y, "y", network.outputs)
@@ -160,6 +162,12 @@ def _examples(network: Network, x: "ArrayLike", y: "ArrayLike") -> tuple[Floats,
 
 
 def _matrix(values: "ArrayLike", role: str, names: tuple[str, ...]) -> Floats:
+    headings = tuple(map(str, getattr(values, "columns", ())))
+    if headings and headings != names and sorted(headings) == sorted(names):
+        raise Error(
+            f"values are taken by position, but the columns of {role} are {listed(headings)}; "
+            f"put them in the order {listed(names)}"
+        )
     array = numbers(values)
     if array.ndim == 1 and len(names) == 1:
         array = array[:, np.newaxis]
