@@ -11,9 +11,12 @@ from nncalc.engine.firing import Engine
 from nncalc.engine.plan import Plan
 from nncalc.errors import Error, RowError, counted, listed
 from nncalc.graph import Graph
+from nncalc.parallel import available_cores
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
+
+_MOST_THREADS = 4  # each needs Python's lock between numpy calls
 
 
 class Network(Graph):
@@ -33,7 +36,7 @@ class Network(Graph):
                 f"not an array of shape {inputs.shape}"
             )
         try:
-            return self.engine.values(inputs)
+            return self.engine.values(inputs, threads=min(available_cores(), _MOST_THREADS))
         except RowError as error:
             raise Error(f"row {error.row + 1} (index {error.row}): {error}") from None
 

@@ -1,20 +1,23 @@
 """Firing vectors: plainly and in cache-sized chunks, then on paper wherever there is doubt."""
 
 import contextvars
-from collections.abc import Callable, Iterator
+import math
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 
 import numpy as np
 
 from nncalc.arrays import Flags, Floats, Ints
 from nncalc.engine import paper
-from nncalc.engine.forward import Trace
+from nncalc.engine.forward import SMALL_PRODUCT, STRIP_UNIT, Trace
 from nncalc.engine.plan import Plan
 from nncalc.errors import RowError
 
-_CELLS_IN_CACHE = 1 << 16
+_VALUES_PER_STEP = 1 << 15  # enough to hide the cost of a numpy call, yet in the cache
 _MOST_CELLS = 1 << 20
 _NARROWEST_CHUNK = 192
 _WIDEST_CHUNK = 8192
+_CHUNKS_PER_THREAD = 8
 _LANES = 96  # suits BLAS kernels, and keeps rows from falling a power of two apart in the cache
 
 # Entering a copy of this context silences numpy in a tenth of the time that `errstate` takes.
@@ -28,8 +31,13 @@ class Engine:
     def __init__(self, plan: Plan) -> None:
         plan.graph.require_trained()
         self.plan = plan
-        chunk = min(max(_CELLS_IN_CACHE // plan.height, _NARROWEST_CHUNK), _WIDEST_CHUNK)
-        self._chunk = max(1, min(chunk // _LANES * _LANES, _MOST_CELLS // plan.height))
+        per_step = _VALUES_PER_STEP * len(plan.steps) // plan.height
+        chunk = min(max(per_step, _NARROWEST_CHUNK), _WIDEST_CHUNK, _MOST_CELLS // plan.height)
+        self._chunk = chunk // _LANES * _LANES or max(chunk, 1)
+        # Larger products bring in BLAS's own threads, which ours would only fight.
+        self._suits_threads = all(
+            math.prod(step.shape) * STRIP_UNIT <= SMALL_PRODUCT for step in plan.steps
+        )
         # While the squares of all values add up to less than this, no sum can have overflowed.
         self._safe_energy = 1e300 if max(plan.cells.max(), -plan.cells.min()) < 1e150 else 0.0
         self._idle_vectors: list[tuple[Trace, Floats, Floats]] = []
@@ -56,7 +64,11 @@ class Engine:
 
     @np.errstate(all="ignore")
     def values(
-        self, inputs: Floats, rows: Ints | None = None, decimals: int | None = None
+        self,
+        inputs: Floats,
+        rows: Ints | None = None,
+        decimals: int | None = None,
+        threads: int = 1,
     ) -> Floats:
         """A row of values for each row of `inputs`: the outputs, or these `rows` of the plan.
 
@@ -68,7 +80,9 @@ class Engine:
             return np.asarray(paper.is_tie(values, sizes, decimals).any(axis=0))
 
         rows = self.plan.output_rows if rows is None else rows
-        values, doubtful = self._screened(inputs, rows, None if decimals is None else has_tie)
+        values, doubtful = self._screened(
+            inputs, rows, None if decimals is None else has_tie, threads
+        )
         for vectors, exact, sizes in self._on_paper(inputs, rows, doubtful):
             values[:, vectors] = (
                 exact if decimals is None else paper.settled(exact, sizes, decimals)
@@ -90,7 +104,11 @@ class Engine:
         return winners
 
     def _screened(
-        self, inputs: Floats, rows: Ints, has_tie: Callable[[Floats, Floats], Flags] | None
+        self,
+        inputs: Floats,
+        rows: Ints,
+        has_tie: Callable[[Floats, Floats], Flags] | None,
+        threads: int = 1,
     ) -> tuple[Floats, Ints]:
         """Plain values, a column for each vector, and the vectors that must be fired on paper."""
         count = len(inputs)
@@ -100,7 +118,16 @@ class Engine:
             return values, np.arange(count)
 
         screen = paper.Screen(self.plan, count)
-        self._fire_chunks(inputs, rows, values, screen, range(0, count, self._chunk))
+        fire = partial(self._fire_chunks, inputs, rows, values, screen)
+        starts = range(0, count, self._chunk)
+        threads = min(threads, len(starts) // _CHUNKS_PER_THREAD) * self._suits_threads
+        if threads > 1:
+            from concurrent.futures import ThreadPoolExecutor
+
+            with ThreadPoolExecutor(threads) as pool:
+                list(pool.map(fire, [iter(starts)] * threads))  # each takes the next chunk
+        else:
+            fire(starts)
 
         if not needs_bounds:
             return values, np.flatnonzero(screen.overflowed())
@@ -109,8 +136,14 @@ class Engine:
             doubtful |= has_tie(values, sizes[rows, np.newaxis])
         return values, np.flatnonzero(doubtful)
 
+    @np.errstate(all="ignore")
     def _fire_chunks(
-        self, inputs: Floats, rows: Ints, values: Floats, screen: paper.Screen, starts: range
+        self,
+        inputs: Floats,
+        rows: Ints,
+        values: Floats,
+        screen: paper.Screen,
+        starts: Iterable[int],
     ) -> None:
         for start in starts:
             vectors = slice(start, start + self._chunk)
@@ -118,7 +151,8 @@ class Engine:
             count = len(chunk)
             trace = self._borrow(count)
             trace.inputs[:, :count] = chunk.T
-            trace.inputs[:, count:] = chunk[-1:].T
+            if count < self._chunk:
+                trace.inputs[:, count:] = chunk[-1:].T
             screen.run(trace, vectors, self._safe_energy)
             values[:, vectors] = trace.values[rows, :count]
             self._idle_traces[trace.values.shape[1]].append(trace)

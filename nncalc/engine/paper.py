@@ -5,6 +5,8 @@ own S times its slope. Working S out costs several plain passes, so a `Screen` b
 whole batch, and only the vectors that come close to an edge or a tie are fired `on_paper`.
 """
 
+from threading import Lock
+
 import numpy as np
 
 from nncalc.arrays import Flags, Floats, Ints
@@ -85,6 +87,7 @@ class Screen:
     def __init__(self, plan: Plan, vectors: int) -> None:
         self._plan = plan
         self._energies = np.zeros(plan.height)
+        self._lock = Lock()
         self._clearance = np.full(vectors, np.inf)
         """How near each vector came to an edge; nan if it may have overflowed."""
 
@@ -103,7 +106,8 @@ class Screen:
         trace.run(activate if self._plan.has_edges else None)
         energies = np.vecdot(trace.values, trace.values)
         if energies.sum() < safe_energy:
-            np.maximum(self._energies, energies, out=self._energies)
+            with self._lock:
+                np.maximum(self._energies, energies, out=self._energies)
         else:
             clearance[...] = np.nan
 

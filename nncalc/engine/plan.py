@@ -16,8 +16,8 @@ from nncalc.arrays import Floats, Ints
 from nncalc.formula import Activation
 from nncalc.graph import Graph
 
-# Loose neurons share a matrix with this many others at most, which bounds the zeros in it.
-_LOOSE_PER_STEP = 16
+# Loose neurons share a matrix in groups no larger than this, which bounds the zeros in it.
+_LOOSE_PER_STEP = 8
 
 
 class Step(NamedTuple):

@@ -47,6 +47,7 @@ class Formula:
         """The built-in activation that it is, if any, under its main name."""
         self.terms = tuple(terms)
         calls = [term for term in terms if isinstance(term, Call)]
+        self._call_count = len(calls)
         self.jumps = any(FUNCTIONS[call.function].jumps for call in calls)
         self.has_edges = any(map(self._meets_an_edge, calls))
         self.primitive: Function | None = None
@@ -130,7 +131,15 @@ class Formula:
         return _chained(gradient, self.slope(sums, sizes))
 
     def _apply(self, sums: Floats, out: Floats) -> None:
-        out[...] = self.fold(sums, _number, _plain_call) if self.terms else sums
+        left = self._call_count
+
+        def call(function: Function, arguments: list[Operand]) -> Operand:
+            nonlocal left
+            left -= 1
+            return function.value(*arguments, out=None if left else out)
+
+        if (result := self.fold(sums, _number, call)) is not out:
+            out[...] = result
 
     def _track(self, x: _Tracked) -> _Tracked:
         return self.fold(x, lambda number: _Tracked(np.float64(number)), _tracked_call)
@@ -146,10 +155,6 @@ class Formula:
 
 def _number(number: float) -> Operand:
     return np.float64(number)
-
-
-def _plain_call(function: Function, arguments: list[Operand]) -> Operand:
-    return function.value(*arguments)
 
 
 def _tracked_call(function: Function, arguments: list[_Tracked]) -> _Tracked:

@@ -17,7 +17,7 @@ class Function(NamedTuple):
 
     name: str
     value: Callable[..., Operand]
-    """`value(*arguments, out=None)`, where `out` may be the first argument."""
+    """`value(*arguments, out=None)`, where `out` may be one of the arguments."""
     slopes: tuple[Callable[..., Operand], ...]
     """One for each argument: `slope(value, *arguments)`. At a kink, the slope from the left."""
     c: str
