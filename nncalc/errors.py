@@ -50,10 +50,10 @@ class Error(Exception):
 
 
 class RowError(Error):
-    """An error in the vector at index `row` of a batch, for whoever made the batch to locate."""
+    """An error in the vector at index `row` of a batch, located by whoever knows its place."""
 
-    def __init__(self, message: str, *, row: int = 0) -> None:
-        super().__init__(message)
+    def __init__(self, message: str, row: int = 0, place: Place | None = None) -> None:
+        super().__init__(message, place)
         self.row = row
 
 

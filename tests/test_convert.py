@@ -115,3 +115,14 @@ def test_reading_leaves_the_onnx_package_unloaded_and_usable(tmp_path):
         tmp_path / "xor.onnx",
     )
     assert (done.stdout, done.stderr) == ("False\n[1.]\n", "")
+
+
+def test_a_file_is_not_converted_onto_itself(run, write):
+    path = write("net.yaml", "# a comment\nneurons: {y: }")
+    assert run("convert", path, "./net.yaml").status == 2
+    assert path.read_text().startswith("# a comment")
+
+
+def test_training_does_not_start_if_the_header_is_someone_elses(run, write):
+    write("own.h", "int mine;")
+    assert "own.h: nncalc did not write" in run("train", "no.yaml", "no.csv", "-o", "own.c").err

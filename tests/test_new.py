@@ -163,3 +163,15 @@ def test_from_a_table_to_labels_in_two_commands(run, write):
     write("blank.yaml", run("new", "boxes.csv", "--target", "shape").out)
     assert run("train", "blank.yaml", "boxes.csv", "-o", "boxes.yaml").status == 0
     assert run("fire", "boxes.yaml", "--label", stdin="150 0.5\n40 1.5\n").out == "wide\ntall\n"
+
+
+def test_a_year_may_head_the_target(run):
+    rows = "name,2020,2021\na,1.5,2\nb,2.5,4\nc,4.5,8\n"
+    network = parse_yaml(run("new", "-", "--target", "2021", stdin=rows).out)
+    assert (network.inputs, network.outputs) == (("2020",), ("2021",))
+
+
+def test_a_named_column_that_counts_up_comes_with_the_way_to_keep_it(run):
+    rows = "day,temp,y\n1,5.5,2\n2,3.5,4\n3,4.5,8\n"
+    assert "day only counts up" in run("new", "-", "--target", "y", stdin=rows).err
+    assert "counts up" not in run("new", "-", "--target", "y", stdin=rows.replace("day", "id")).err

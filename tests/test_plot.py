@@ -301,3 +301,10 @@ def test_errors_of_activations(arguments, message, run):
     status, out, err = run("activations", *arguments)
     assert (status, out) == (2, "")
     assert message in err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "across"), [([], "x1"), (["x2=0:1"], "x1"), (["x2=0:1", "x1"], "x2")]
+)
+def test_two_named_axes_keep_the_order_they_were_typed_in(arguments, across):
+    assert Section(nncalc.load(NETWORKS / "xor.yaml"), arguments, None).axes[0].name == across

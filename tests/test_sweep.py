@@ -136,7 +136,7 @@ def test_rows_before_an_undefined_one_are_printed(run, write):
     path = write("net.yaml", "inputs: [x]\nlayers: [{names: [y], activation: 1/x, weights: [[1]]}]")
     status, out, err = run("sweep", path, "x=-2:2:1", "--printf", "%g")
     assert (status, out) == (2, "-2 -0.5\n-1 -1\n")
-    assert "at x=0: neuron 'y' overflows" in err
+    assert "at x=0: neuron 'y' is undefined" in err
 
 
 @pytest.mark.parametrize(

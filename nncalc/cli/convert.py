@@ -1,7 +1,8 @@
 import click
 
 from nncalc.cli.common import emit
-from nncalc.errors import unknown
+from nncalc.errors import Error, Place, unknown
+from nncalc.files import is_same_file
 from nncalc.formats import DTYPES, READABLE, WRITABLE, extension, load, save
 
 
@@ -33,6 +34,10 @@ def convert(source: str, target: str, dtype: str | None) -> None:
         if dtype == "float32":
             raise click.UsageError("stdout gets YAML; --dtype float32 is for .onnx and .c")
         emit("".join(yaml_lines(load(source))).encode())
+    elif is_same_file(source, target):
+        raise Error(
+            "this would overwrite the network that is read; name another file", Place(target)
+        )
     elif extension(target) in (*READABLE, *WRITABLE):
         save(load(source), target, dtype)
     else:

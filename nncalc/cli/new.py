@@ -99,6 +99,7 @@ def new(
 
 def _report(found: "Survey") -> None:
     from nncalc.training.classes import lookalikes
+    from nncalc.training.survey import is_id
     from nncalc.training.table import as_ranges
 
     table = found.table
@@ -111,6 +112,11 @@ def _report(found: "Survey") -> None:
     if found.left_out:
         reasons = [f"{table.label(i)} ({why})" for i, why in sorted(found.left_out.items())]
         note(f"left out: {listed(reasons, 100)}")
+    counters = [table.names[i] for i, why in found.left_out.items() if why == "row numbers"]
+    if counters := [name for name in counters if not is_id(name)]:
+        note(
+            f"{listed(counters)} only counts up; if it is an input, list the inputs with --columns"
+        )
     others = [i for i in range(table.layout.width) if found.left_out.get(i) != "empty"]
     if not table.header and found.inputs != [i for i in others if i not in found.targets]:
         options = f"--columns {as_ranges(found.inputs)} --target {as_ranges(found.targets)}"

@@ -7,6 +7,7 @@ import click
 from nncalc.cli.common import emit, network_argument, note, row_options
 from nncalc.engine.losses import LOSSES
 from nncalc.errors import Error, Place
+from nncalc.files import is_same_file
 from nncalc.formats import load, require_writable, save
 from nncalc.network import Network
 from nncalc.training.settings import DEFAULTS, Settings
@@ -129,15 +130,11 @@ def _check_destinations(
         if os.path.isdir(path) or not os.path.isdir(os.path.dirname(os.path.abspath(path))):
             fault = "it is a folder" if os.path.isdir(path) else "its folder does not exist"
             raise Error(f"cannot write it: {fault}", Place(path))
-        if any(_is_same_file(path, each) for each in data if each):
+        if any(is_same_file(path, each) for each in data if each):
             raise Error("this would overwrite the data; name another file", Place(path))
-        if _is_same_file(path, net) and not force:
+        if is_same_file(path, net) and not force:
             message = "this would overwrite the network that is read; give --force if that is meant"
             raise Error(message, Place(path))
-
-
-def _is_same_file(first: str, second: str) -> bool:
-    return os.path.isfile(first) and os.path.isfile(second) and os.path.samefile(first, second)
 
 
 def _write(network: Network, output: str | None) -> None:

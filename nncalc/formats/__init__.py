@@ -57,6 +57,10 @@ def require_writable(path: Path) -> None:
     kind, place = extension(path), Place(os.fspath(path))
     if kind == ".onnx":
         extras.require("onnx", "onnx", "writing an .onnx file")
+    elif kind == ".c":
+        from nncalc.formats.c.writer import require_free
+
+        require_free(place.file)
     elif kind in (*READABLE, *_FRAMEWORKS, *_PICTURES) and kind not in WRITABLE:
         raise Error(f"nncalc writes a network only as {listed(WRITABLE)}, not {kind}", place)
 

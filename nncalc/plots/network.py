@@ -42,6 +42,9 @@ class Section:
         ranges, held = _parsed(by_input(network, [a for a in arguments if a not in picked]))
         free = [name for name in network.inputs if name not in held]
         drawn = free if len(free) <= 2 else [x for x in free if x in picked or x in ranges]
+        named = [a if a in picked else a.rpartition("=")[0] for a in arguments]
+        if set(drawn) <= set(named):
+            drawn = sorted(drawn, key=named.index)
         if not free:
             raise Error("no input is free to run along an axis; one needs a range, as in x=-5:5")
         if not 1 <= len(drawn) <= 2:

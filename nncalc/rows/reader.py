@@ -23,14 +23,6 @@ from nncalc.rows.source import Source
 T = TypeVar("T")
 
 
-class BadField(RowError):
-    """A row that cannot be read. Its `place` is known."""
-
-    def __init__(self, message: str, row: int = 0, place: Place | None = None) -> None:
-        super().__init__(message, row=row)
-        self.place = place
-
-
 class Rows:
     """A block of rows, each with the right number of fields."""
 
@@ -108,7 +100,7 @@ class Rows:
                 row, column = index // len(columns), columns[index % len(columns)]
                 name = quoted(layout.header[column]) if layout.header else column + 1
                 message = f"in column {name}, {error.message}"
-                raise BadField(message, row, self.place(row, column)) from None
+                raise RowError(message, row, self.place(row, column)) from None
         return values.reshape(len(self), len(columns))
 
     def _slices(self, starts: Ints, ends: Ints) -> list[bytes]:

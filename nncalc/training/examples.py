@@ -9,7 +9,7 @@ from nncalc.errors import Error, RowError, counted, listed, quoted
 from nncalc.network import Network
 from nncalc.rows.columns import Wanted, matches
 from nncalc.rows.layout import is_number
-from nncalc.rows.reader import BadField, Rows
+from nncalc.rows.reader import Rows
 from nncalc.training.classes import Classes, is_missing
 from nncalc.training.table import Reading, Table, as_ranges, open_table
 
@@ -76,7 +76,7 @@ class _Columns:
         try:
             classes = self._classes.indices(rows.texts(column))
         except RowError as error:
-            raise BadField(error.message, error.row, rows.place(error.row, column)) from None
+            raise RowError(error.message, error.row, rows.place(error.row, column)) from None
         return Examples(rows.numbers(self._inputs), self._classes.targets(classes))
 
     def _named(self, spare: list[int]) -> list[int]:

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from nncalc.arrays import Floats
-from nncalc.errors import Error, counted, listed, quoted
+from nncalc.errors import Error, RowError, counted, listed, quoted
 from nncalc.rows.columns import Wanted
 from nncalc.rows.layout import is_number
-from nncalc.rows.reader import BadField, Rows
+from nncalc.rows.reader import Rows
 from nncalc.training.classes import class_name, is_missing, missing_class, require_two_classes
 from nncalc.training.table import Reading, Table, open_table
 
@@ -18,6 +18,7 @@ _MANY_CLASSES = 100
 _AMOUNT = re.compile(
     r"[-+]?[$€£¥]\s?[-+]?[\d.,]+|[-+]?[\d.,]+\s?[%$€£¥]|[-+]?\d{1,3}([\s'’]\d{3})+\S*"
 )
+_BY_NUMBER = re.compile(r"^(?!(19|20)\d\d$)[\d\s-]*$|^column\d+$|,")  # a year may be a heading
 _DOTTED_DATE = re.compile(r"\d\d?\.\d\d?\.\d\d(\d\d)?")
 _ID = re.compile(r"(?i:.*[\W_])?(?i:id)|.*[a-z]I[Dd]|(?i:index|idx|row\W?(names?)?|#|unnamed: 0)")
 
@@ -61,7 +62,7 @@ class Survey:
             self._judge(rows.head(_SAMPLE))
         try:
             values = rows.numbers(self.inputs + ([] if self._has_classes else self.targets))
-        except BadField as error:
+        except RowError as error:
             error.message += ", or --ignore the column" if self._is_in_input(rows, error) else ""
             raise
         if self._has_classes:
@@ -69,7 +70,7 @@ class Survey:
             if missing := [texts.index(text) for text in set(texts) if is_missing(text)]:
                 row = min(missing)
                 message = missing_class(texts[row], row).message
-                raise BadField(message, row, rows.place(row, self.targets[0]))
+                raise RowError(message, row, rows.place(row, self.targets[0]))
             self._cells.update(texts)
         for column, parts in list(self._counters.items()):
             parts.append(values[:, self.inputs.index(column)].copy())
@@ -77,7 +78,7 @@ class Survey:
                 del self._counters[column]
         return len(rows)
 
-    def _is_in_input(self, rows: Rows, error: BadField) -> bool:
+    def _is_in_input(self, rows: Rows, error: RowError) -> bool:
         return all(rows.place(error.row, column) != error.place for column in self.targets)
 
     def _judge(self, sample: Rows) -> None:
@@ -100,7 +101,7 @@ class Survey:
         """Row numbers count up from 0 or 1, or never repeat and have a heading such as `id`."""
         counters = {column: np.concatenate(parts) for column, parts in self._counters.items()}
         for column, values in counters.items():
-            if _ID.fullmatch(self.table.names[column]) and len(set(values.tolist())) == self.rows:
+            if is_id(self.table.names[column]) and len(set(values.tolist())) == self.rows:
                 self.left_out[column] = "row numbers"
         self.inputs = [column for column in self.inputs if column not in self.left_out]
         for column in [column for column in self.inputs if column in counters]:
@@ -121,6 +122,10 @@ class Survey:
         return sorted(names, key=lambda name: (len(name), name) if name.isdecimal() else (99, name))
 
 
+def is_id(heading: str) -> bool:
+    return bool(_ID.fullmatch(heading))
+
+
 def _kind(texts: list[str]) -> str:
     """A column of numbers is still one if a few cells are missing or mistyped."""
     present = [text for text in texts if not is_missing(text)]
@@ -136,6 +141,6 @@ def _is_quantity(text: str) -> bool:
 
 def survey(path: str, reading: Reading, ignore: Sequence[str], classes: bool) -> Survey:
     # A target's name helps the reader to find the header. What it guesses without one is not used.
-    names = [text for text in reading.target if not re.search(r"^[\d\s-]*$|^column\d+$|,", text)]
+    names = [text for text in reading.target if not _BY_NUMBER.search(text)]
     with open_table(path, Wanted(names, spare=True), reading) as table:
         return Survey(table, reading, ignore, classes)

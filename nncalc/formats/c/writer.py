@@ -28,9 +28,6 @@ _TYPES = {
 def write_c(network: Network, path: str, dtype: str) -> None:
     stem = os.path.splitext(path)[0]
     header_path, name = f"{stem}.h", os.path.basename(stem)
-    if not name.isprintable() or re.search(r'["\\]|\?\?', name):
-        raise Error("C cannot #include a file with this name; choose a plainer one", Place(path))
-    _require_ours(header_path)
     source = _Source(Export(network, dtype), name)
     with replacing(path) as file:
         file.write(source.text().encode())
@@ -39,8 +36,13 @@ def write_c(network: Network, path: str, dtype: str) -> None:
             header.write(source.header().encode())
 
 
-def _require_ours(header_path: str) -> None:
-    """The header is not named on the command line, so nobody has agreed to lose one."""
+def require_free(path: str) -> None:
+    """Refuse a name that C cannot use, or whose header is someone else's."""
+    stem = os.path.splitext(path)[0]
+    header_path, name = f"{stem}.h", os.path.basename(stem)
+    if not name.isprintable() or re.search(r'["\\]|\?\?', name):
+        raise Error("C cannot #include a file with this name; choose a plainer one", Place(path))
+    # The header is not named on the command line, so nobody has agreed to lose one.
     if os.path.isfile(header_path):
         with open_to_read(header_path) as file:
             start = file.read(100)
