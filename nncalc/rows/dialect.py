@@ -62,8 +62,8 @@ class Dialect(NamedTuple):
             quotes = np.flatnonzero(text == QUOTE)
             hugs = np.zeros(256, bool)
             hugs[list(self.separators + b'"\r\n')] = True
-            neighbours = text[quotes[::2] - 1], text[quotes[1::2] + 1]
-            if len(quotes) % 2 == 0 and all(hugs[each].all() for each in neighbours):
+            neighbours = text.take(quotes[::2] - 1), text.take(quotes[1::2] + 1)
+            if len(quotes) % 2 == 0 and all(hugs.take(each).all() for each in neighbours):
                 return Spans(quotes, [])
         return self._walk(data)
 

@@ -31,11 +31,8 @@ def split(block: Block, dialect: Dialect) -> Fields:
         for start, end in block.comments:
             text[start:end] = _SPACE
     is_end = line_ends(block.data)
-    ends = np.flatnonzero(
-        text <= _SPACE if dialect.is_spaced else is_end | (text == dialect.separators[0])
-    )
-    if len(block.quotes):
-        ends = _outside(block.quotes, ends)
+    is_break = text <= _SPACE if dialect.is_spaced else is_end | (text == dialect.separators[0])
+    ends = _outside(block.quotes, is_break, text) if len(block.quotes) else np.flatnonzero(is_break)
     starts = np.empty_like(ends)
     starts[0] = 0
     np.add(ends[:-1], 1, starts[1:])
@@ -60,15 +57,12 @@ def split(block: Block, dialect: Dialect) -> Fields:
     return _without_empty_rows(fields, text, dialect)
 
 
-def _outside(quotes: Ints, breaks: Ints) -> Ints:
-    following = np.searchsorted(breaks, quotes[::2])
-    hides_some = breaks.take(following) < quotes[1::2]
-    if not hides_some.any():
-        return breaks
-    changes = np.zeros(len(breaks), np.int8)
-    changes[following[hides_some]] += 1
-    changes[np.searchsorted(breaks, quotes[1::2][hides_some])] -= 1
-    return breaks.compress(changes.cumsum(dtype=np.int8) == 0)
+def _outside(quotes: Ints, is_break: Flags, text: Bytes) -> Ints:
+    """The breaks that have an even number of quotes before them."""
+    is_break[quotes] = True
+    marks = np.flatnonzero(is_break)
+    is_quote = text.take(marks) == QUOTE
+    return marks.take(np.flatnonzero(~(np.logical_xor.accumulate(is_quote) | is_quote)))
 
 
 def _without_empty_rows(fields: Fields, text: Bytes, dialect: Dialect) -> Fields:

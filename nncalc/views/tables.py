@@ -91,7 +91,10 @@ class RowTable:
             room = not self._is_text[index] and not self._count and "-" not in "".join(cells)
             self._widths[index] = max(self._widths[index], max(map(measure, cells)) + room)
         fits = sum(self._widths) + 3 * len(columns) + 1 <= self._console.width
-        text = "".join(self._whole(columns) if fits or len(columns) == 1 else self._folded(columns))
+        if fits or len(columns) == 1:
+            text = "".join(self._rows(self._names, self._widths, self._is_text, columns))
+        else:
+            text = "".join(self._folded(columns))
         self._count += len(columns[0])
         return text
 
@@ -99,9 +102,6 @@ class RowTable:
         text = f"{box.ROUNDED.get_bottom(w + 2 for w in self._open)}\n" if self._open else ""
         self._open = []
         return text
-
-    def _whole(self, columns: Sequence[list[str]]) -> Iterator[str]:
-        yield from self._rows(self._names, self._widths, self._is_text, columns)
 
     def _folded(self, columns: Sequence[list[str]]) -> Iterator[str]:
         total = len(columns[0])
@@ -141,7 +141,10 @@ class RowTable:
             if not "".join(cells).isascii():  # a character may be two cells wide
                 slots[index] = "%s"
                 columns[index] = [_padded(cell, widths[index], is_text[index]) for cell in cells]
-        yield "".join(map(f"│ {' │ '.join(slots)} │\n".__mod__, zip(*columns, strict=True)))
+        in_rows = [""] * sum(map(len, columns))
+        for index, cells in enumerate(columns):
+            in_rows[index :: len(columns)] = cells
+        yield f"│ {' │ '.join(slots)} │\n" * len(columns[0]) % tuple(in_rows)
 
     def _heading(self, names: Sequence[str], widths: list[int], is_text: Sequence[bool]) -> str:
         cells = map(_padded, names, widths, is_text)

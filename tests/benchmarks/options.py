@@ -13,10 +13,11 @@ def main(folder, shape, count):
     net = folder / "net.yaml"
     dense_network(shape, path=net)
     rows = write_rows(folder / "rows", count, inputs)
-    header = ",".join(["name", *(f"x{i + 1}" for i in range(inputs))]) + "\r\n"
+    header = ",".join(["name", *(f"x{i + 1}" for i in range(inputs))]) + "\n"
     table = write_rows(
         folder / "csv", count, inputs, separator=",", header=header, before='"Smith, J.",'
     )
+    table.write_bytes(table.read_bytes().replace(b"\n", b"\r\n"))
     commas = folder / "commas"
     commas.write_bytes(rows.read_bytes().translate(bytes.maketrans(b" .", b";,")))
     fields = inputs + outputs
