@@ -1,4 +1,5 @@
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -14,6 +15,10 @@ settings.load_profile("quick")
 ROOT = Path(__file__).parent.parent
 NETWORKS = ROOT / "networks"
 COMMAND = [sys.executable, "-m", "nncalc"]
+
+
+# A shell starts background jobs with Ctrl-C ignored, and the tested commands would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 class Result(NamedTuple):

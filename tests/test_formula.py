@@ -146,3 +146,13 @@ def test_any_text_is_a_formula_or_an_error(text):
     else:
         assert activation.text == text
         assert at(text, [0.0, 1.0]).shape == (2,)
+
+
+@pytest.mark.parametrize(
+    "text", [*ACTIVATIONS, "sigmoid(4.9 * x)", "clip(x / 3 - 2, -1, 1)", "x^3"]
+)
+def test_the_screens_bound_is_never_below_the_size_passed_on(text):
+    sums = np.linspace(-9, 9, 3600).reshape(2, -1)
+    activation = parse_activation(text)
+    for sizes in (np.abs(sums), np.full_like(sums, 1000)):
+        assert np.all(activation.on_paper(sums, sizes)[1] <= activation.bound(sizes)[0] * 1.000001)

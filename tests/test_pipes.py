@@ -63,6 +63,13 @@ def workers(process):
     raise AssertionError("no workers started")
 
 
+def drain(process):
+    for _ in range(10_000):
+        if not process.stdout.read(1 << 20):
+            return
+    raise AssertionError("the output does not end")
+
+
 def assert_none_left(process):
     for _ in range(PATIENCE * 20):
         if not living(process):
@@ -103,7 +110,7 @@ def test_ctrl_c_is_status_130():
     with firing("--jobs", "2", endless=True) as process:
         workers(process)
         os.killpg(process.pid, signal.SIGINT)
-        process.stdout.read()
+        drain(process)
         assert (process.wait(PATIENCE), process.stderr.read().strip()) == (130, b"")
         assert_none_left(process)
 
@@ -112,7 +119,7 @@ def test_ctrl_c_is_status_130():
 def test_a_killed_worker_is_an_error(victim):
     with firing("--jobs", "2", endless=True) as process:
         os.kill(workers(process)[victim], signal.SIGKILL)
-        process.stdout.read()
+        drain(process)
         assert process.wait(PATIENCE) == 2
         assert b"a worker process died" in process.stderr.read()
         assert_none_left(process)

@@ -209,6 +209,7 @@ def test_options_and_names_pick_the_columns(text, options, expected):
         ("1,2\n", {"columns": "1,3"}, "column 3, but the file has 2"),
         ("s1,N/A,N/A\ns2,1,2\n", {"columns": "2-3"}, "rows:1:4: in column 2, 'N/A'"),
         ("s1,,\ns2,1,2\n", {"columns": "2-3"}, "rows:1:4: in column 2, the cell is empty"),
+        ("p,q b c\n2\n", {"names": ["b"]}, "rows:1:1: this header is not split as the rows are"),
         ("1,2\n", {"columns": "1"}, "--columns picks 1 column, but 2 values are needed"),
         ("1,2\n", {"columns": "0-1"}, "count from 1"),
         ("1,2\n", {"columns": "p,q"}, "the file has no header"),

@@ -221,7 +221,6 @@ def test_ctrl_c_saves_the_best_network_so_far(write, tmp_path):
         cwd=tmp_path,
         stderr=subprocess.PIPE,
         text=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         process.stderr.readline(), process.stderr.readline()
         process.send_signal(signal.SIGINT)

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 import numpy as np
 
 from nncalc.arrays import Floats
-from nncalc.formula.functions import FUNCTIONS, Function, Operand
+from nncalc.formula.functions import DEFINITIONS, FUNCTIONS, Function, Operand
 from nncalc.formula.noise import denoised, finite_or_zero
 
 T = TypeVar("T")
@@ -97,6 +97,8 @@ class Formula:
 
     def bound(self, sizes: Floats) -> tuple[Operand, float]:
         """The most that sums of these sizes can pass on, and the largest size at any edge."""
+        if self.name in DEFINITIONS and (gain := DEFINITIONS[self.name].gain):
+            return gain * sizes, 0.0
         at_edges = [0.0]
 
         def call(function: Function, arguments: list[_Bound]) -> _Bound:
@@ -108,7 +110,7 @@ class Formula:
             if function.name == "divide" and last.constant:
                 return _Bound(None, first.size / last.size)
             if function.steepest in (0, math.inf):
-                return _Bound(None, function.steepest)
+                return _Bound(None, function.steepest or 1.0)  # a jump's value may become a term
             return _Bound(None, function.steepest * sum(argument.size for argument in arguments))
 
         result = self.fold(_Bound(None, sizes), lambda number: _Bound(number, abs(number)), call)

@@ -36,6 +36,8 @@ class Definition(NamedTuple):
 
     formula: str
     default: float | None = None
+    gain: float | None = None
+    """A bound on the size that it passes on, where its terms alone do not show one."""
 
 
 @lru_cache(maxsize=64)
@@ -135,10 +137,10 @@ DEFINITIONS = {
     "bipolar": Definition("2 * step(x) - 1"),
     "bipolar_sigmoid": Definition("tanh(0.5 * x)"),
     "leaky_relu": Definition("relu(x) + a * min(x, 0)", default=0.01),
-    "gaussian": Definition("exp(-x^2)"),
+    "gaussian": Definition("exp(-x^2)", gain=0.9),
     "selu": Definition("1.0507009873554805 * relu(x) + 1.7580993408473768 * elu(min(x, 0))"),
-    "gelu": Definition("0.5 * x * (1 + erf(0.7071067811865476 * x))"),
-    "silu": Definition("x * sigmoid(x)"),
+    "gelu": Definition("0.5 * x * (1 + erf(0.7071067811865476 * x))", gain=1.8),
+    "silu": Definition("x * sigmoid(x)", gain=1.3),
     "hard_sigmoid": Definition("clip(x / 6 + 0.5, 0, 1)"),
 }
 

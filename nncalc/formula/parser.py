@@ -175,7 +175,7 @@ class _Parser:
             return call("min", call("max", *arguments[:2]), arguments[2])
         if name in FUNCTIONS:
             return call(name, *arguments)
-        formula, default = DEFINITIONS[name]
+        formula, default, _ = DEFINITIONS[name]
         if default is not None:
             arguments.append(self._terms.number(default))
         return _Parser(formula, self._terms, dict(zip("xa", arguments, strict=False))).parse()

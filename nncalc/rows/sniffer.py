@@ -140,12 +140,14 @@ class Sniffer:
         if separator == WHITESPACE and b"\t" in header.splits and b"\t" in row.splits:
             separator = b"\t" if len(header.splits[b"\t"]) == len(row.splits[b"\t"]) else separator
         fields = header.splits.get(separator) or header.splits[header.likeliest([])]
-        if len(row.splits[separator]) == 1 and len(header.splits) == 1 and not titles:
+        if len(row.splits[separator]) == 1 and len(header.splits) == 1:
             fields = fields if any(map(is_number, fields)) else [header.whole]
         if self._is_bad_row(fields):
             return self._without_numbers(above)
         self._require_no_data(titles)
         with _blaming(header):
+            if self._picker.is_header(fields):
+                raise Error("this header is not split as the rows are; use one kind of separator")
             used = self._picker.by_position(fields, len(filled(fields)))
         self._skip_titles(titles)
         if used and not self._picker.wanted.instead:
@@ -160,7 +162,7 @@ class Sniffer:
         first = next(numbered, min(1, len(lines)))
         for line in lines[: first + 1]:
             fields = line.splits[line.likeliest([])]
-            if any(matches(self._picker.names, fields)):
+            if any(matches(self._picker.names, fields)) and not self._picker.is_header(fields):
                 with _blaming(line):
                     self._picker.by_position(fields, len(fields))
         if first == len(lines):

@@ -142,7 +142,7 @@ def _written(function: str, arguments: tuple[Expression, ...]) -> Expression:
 def _patterns() -> list[tuple[str, Expression]]:
     own = [
         (name, f"{name}(x)" if default is None else f"{name}(x, {_PARAMETER})")
-        for name, (_, default) in DEFINITIONS.items()
+        for name, (_, default, _) in DEFINITIONS.items()
     ]
     patterns = []
     for name, text in (*own, *_SPELLINGS):
