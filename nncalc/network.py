@@ -35,6 +35,7 @@ class Network(Graph):
                 f"expected {self.describe_inputs()} or a 2-D array with a row of them each, "
                 f"not an array of shape {inputs.shape}"
             )
+        require_in_order(values, self.inputs)
         try:
             return self.engine.values(inputs, threads=min(available_cores(), _MOST_THREADS))
         except RowError as error:
@@ -63,6 +64,16 @@ class Network(Graph):
     @cached_property
     def _vector_shape(self) -> tuple[int]:
         return (len(self.inputs),)
+
+
+def require_in_order(values: object, names: tuple[str, ...]) -> None:
+    """Refuse a data frame that has these names in another order."""
+    headings = tuple(map(str, getattr(values, "columns", ())))
+    if headings and headings != names and sorted(headings) == sorted(names):
+        raise Error(
+            f"values are taken by position, but the columns are {listed(headings)}; "
+            f"put them in the order {listed(names)}"
+        )
 
 
 def numbers(values: "ArrayLike") -> Floats:

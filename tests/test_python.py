@@ -48,6 +48,14 @@ def test_a_missing_value_is_found_among_many():
         nncalc.load(NETWORKS / "logistic.yaml").fire(rows)
 
 
+def test_a_frame_in_another_order_is_refused(xor):
+    class Frame(list):
+        columns = ("x2", "x1")
+
+    with pytest.raises(nncalc.Error, match="put them in the order x1, x2"):
+        xor.fire(Frame([[0, 1]]))
+
+
 def test_a_masked_value_is_missing(xor):
     with pytest.raises(nncalc.Error, match="'x2' is nan"):
         xor.fire(np.ma.array([1, 1], mask=[False, True]))

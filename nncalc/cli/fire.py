@@ -74,8 +74,10 @@ def fire(
             if stdin == "pipe":
                 note("nncalc: stdin was empty, so the stored values are fired")
             _fire_vector(selection, network.stored, output)
+        elif keep:
+            _fire_keeping(selection, reader, output)
         else:
-            _fire_rows(selection, reader, output, keep)
+            _fire_rows(selection, reader, output)
 
 
 def _stdin_kind() -> str:
@@ -99,12 +101,9 @@ def _fire_vector(selection: Selection, vector: Floats, output: Output) -> None:
         printer.print([printer.render(*results)])
 
 
-def _fire_rows(selection: Selection, reader: "RowReader", output: Output, keep: bool) -> None:
-    if keep:
-        _fire_keeping(selection, reader, output)
-        return
+def _fire_rows(selection: Selection, reader: "RowReader", output: Output) -> None:
     printer = Printer(output, selection.names, selection.labels)
-    first_vectors: list[Floats] = []
+    first_vectors: list[Floats] = []  # a lone row gets the fuller table of one vector
 
     def work(rows: "Rows") -> bytes:
         inputs = rows.numbers()

@@ -20,7 +20,7 @@ _VALUES_PER_BLOCK = 1 << 16
 @click.argument("ranges", nargs=-1, metavar="[INPUT=VALUES]...")
 @output_options
 def sweep(net: str, ranges: tuple[str, ...], **options: Any) -> None:
-    """Fire every combination of input values: a truth table or a grid.
+    """Fire every combination of values: a truth table or a grid.
 
     VALUES is a list, as in 0,1, or start:stop:step with both ends included. An input that is not
     named takes 0 and 1. Each row holds the inputs, then the outputs.

@@ -182,7 +182,7 @@ class Sniffer:
     def _require_no_data(self, titles: list[Line]) -> None:
         for line in titles:
             fields = line.splits[line.likeliest([])]
-            if is_like_data(fields[0]) and len(fields) == len(self._picker.names):
+            if fields and is_like_data(fields[0]) and len(fields) == len(self._picker.names):
                 message = "this is neither a header nor a row of numbers; start a title with #"
                 raise Error(message, line.block.place(0))
 

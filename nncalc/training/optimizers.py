@@ -5,8 +5,8 @@ They yield each point that they reach, the start included, and end when they fin
 """
 
 import math
-from collections.abc import Callable, Iterator
-from typing import NamedTuple, TypeAlias
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,9 +22,6 @@ class Point(NamedTuple):
     loss: float
     cost: float
     """The loss and the decay's penalty together."""
-
-
-Descent: TypeAlias = Callable[[Objective, Floats, Floats], Iterator[Point]]
 
 
 class Momentum:

@@ -10,7 +10,7 @@ import numpy as np
 from nncalc.arrays import Floats
 from nncalc.engine.losses import choose_loss
 from nncalc.errors import Error, RowError, counted, listed, quoted
-from nncalc.network import Network, numbers
+from nncalc.network import Network, numbers, require_in_order
 from nncalc.numerals import spell
 from nncalc.training import checks
 from nncalc.training.automatic import fit_automatically
@@ -162,12 +162,7 @@ def _examples(network: Network, x: "ArrayLike", y: "ArrayLike") -> tuple[Floats,
 
 
 def _matrix(values: "ArrayLike", role: str, names: tuple[str, ...]) -> Floats:
-    headings = tuple(map(str, getattr(values, "columns", ())))
-    if headings and headings != names and sorted(headings) == sorted(names):
-        raise Error(
-            f"values are taken by position, but the columns of {role} are {listed(headings)}; "
-            f"put them in the order {listed(names)}"
-        )
+    require_in_order(values, names)
     array = numbers(values)
     if array.ndim == 1 and len(names) == 1:
         array = array[:, np.newaxis]
