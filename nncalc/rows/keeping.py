@@ -40,7 +40,7 @@ class Keeper:
         return punctuation.separator.join(map(punctuation.quote, self.names)).encode()
 
     def columns(self, rows: Rows) -> list[list[str]]:
-        return [rows.texts(column) for column in range(len(self.names))]
+        return rows.texts_by_column(range(len(self.names)))
 
     def in_front(self, rows: Rows, results: bytes, punctuation: Punctuation) -> bytes:
         """`results` has a line for each row, written to continue it."""

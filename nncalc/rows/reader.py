@@ -71,16 +71,27 @@ class Rows:
 
     def texts(self, column: int) -> list[str]:
         """What a column's fields say, without padding and quotes."""
-        data, layout = self._block.data, self._layout
-        spans = trimmed(self._block, layout.dialect, self._starts[:, column], self._ends[:, column])
-        slices = map(slice, *(each.tolist() for each in spans))
+        (texts,) = self.texts_by_column([column])
+        return texts
+
+    def texts_by_column(self, columns: Sequence[int]) -> list[list[str]]:
+        """`texts` for several columns, with one pass over the block for all of them."""
+        data, count = self._block.data, len(self)
+        spans = (each.take(columns, 1).T.ravel() for each in (self._starts, self._ends))
+        starts, ends = trimmed(self._block, self._layout.dialect, *spans)
+        slices = map(slice, starts.tolist(), ends.tolist())
         if data.isascii():
-            texts = list(map(data.decode().__getitem__, slices))
+            fields = list(map(data.decode().__getitem__, slices))
         else:
-            texts = [data[each].decode() for each in slices]
-        if '"' in "".join(texts):
-            return list(map(unquoted, self.typed(column)))
-        return list(map(str.strip, texts))
+            fields = [data[each].decode() for each in slices]
+        by_column = []
+        for index, column in enumerate(columns):
+            texts = fields[index * count : (index + 1) * count]
+            if '"' in "".join(texts):
+                by_column.append(list(map(unquoted, self.typed(column))))
+            else:
+                by_column.append(list(map(str.strip, texts)))
+        return by_column
 
     def numbers(self, columns: Sequence[int] | None = None) -> Floats:
         """A row of values for each row, from the used columns or from these."""
