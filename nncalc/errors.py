@@ -1,6 +1,7 @@
 """The one error type, and the helpers that word its messages."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import islice
 from typing import NamedTuple
 
@@ -67,6 +68,15 @@ class Mistakes(Error):
 
     def __str__(self) -> str:
         return "\n".join(map(str, self.errors))
+
+
+@contextmanager
+def concerning(subject: str) -> Iterator[None]:
+    """Start the message of any error with the option or input that it is about."""
+    try:
+        yield
+    except Error as error:
+        raise Error(f"{subject}: {error.message}") from None
 
 
 def quoted(text: str) -> str:

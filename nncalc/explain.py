@@ -14,7 +14,7 @@ from nncalc.arrays import Floats, Ints
 from nncalc.engine import paper
 from nncalc.engine.backward import Gradients
 from nncalc.engine.losses import choose_loss
-from nncalc.errors import Error, counted, listed, printable, quoted, unknown
+from nncalc.errors import Error, concerning, counted, listed, printable, quoted, unknown
 from nncalc.formula import Softmax
 from nncalc.formula.noise import denoised, finite_or_zero
 from nncalc.network import Network
@@ -122,8 +122,7 @@ class Backward:
                 slopes[rows] = step.activation.slope(sums, trace.sizes[rows])
                 of_deltas[rows] += finite_or_zero(np.abs(slopes[rows]) * of_values[rows])
             weights = step.matrix(plan.cells).T
-            own = np.abs(weights).dot(np.abs(gradients.by_sum[rows]))
-            carried = np.sqrt(np.square(weights).dot(np.square(of_deltas[rows])))
+            own, carried = paper.size_terms(weights, gradients.by_sum[rows], of_deltas[rows])
             of_values[step.sources] += finite_or_zero(own + carried)
         return slopes, of_values, of_deltas
 
@@ -193,10 +192,8 @@ def targets_from(network: Network, text: str) -> Floats:
     given = _by_output(outputs, items) if "=" in text else dict(zip(outputs, items, strict=True))
     targets = []
     for name in outputs:
-        try:
+        with concerning(f"--target for {quoted(name)}"):
             targets.append(parse_number(given[name]))
-        except Error as error:
-            raise Error(f"--target for {quoted(name)}: {error.message}") from None
     return np.array(targets)
 
 

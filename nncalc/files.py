@@ -12,6 +12,10 @@ from nncalc.errors import Error, Place, nearest, quoted
 Path: TypeAlias = str | os.PathLike[str]
 
 
+def extension(path: Path) -> str:
+    return os.path.splitext(path)[1].lower()
+
+
 def open_to_read(path: Path) -> BinaryIO:
     try:
         return open(path, "rb")

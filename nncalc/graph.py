@@ -15,6 +15,11 @@ from nncalc.errors import Error, Place, quoted, unknown
 from nncalc.formula import Activation
 
 
+def numbered(prefix: str, count: int) -> list[str]:
+    """Names such as x1, x2, x3."""
+    return [f"{prefix}{number}" for number in range(1, count + 1)]
+
+
 class Layer(NamedTuple):
     """Neurons that are all linked to the same sources."""
 
@@ -86,6 +91,10 @@ class Graph:
     def firing_order(self) -> tuple[str, ...]:
         """The neurons by depth, and in file order within a depth."""
         return tuple(self.neurons[i] for i in np.argsort(self.depths, kind="stable").tolist())
+
+    @cached_property
+    def output_activations(self) -> tuple[Activation, ...]:
+        return tuple(self.activations[self.node[name] - len(self.inputs)] for name in self.outputs)
 
     @property
     def loose_links(self) -> slice:

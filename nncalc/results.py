@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from nncalc.arrays import Floats, Ints
-from nncalc.errors import Error, counted, listed, quoted, unknown
+from nncalc.errors import Error, concerning, counted, listed, quoted, unknown
 from nncalc.network import Network
 from nncalc.numerals import parse_number
 
@@ -77,8 +77,6 @@ def _named_vector(network: Network, texts: Mapping[str, str]) -> Floats:
         raise Error(f"no value for {listed(missing)}; give one for each input")
     vector = np.zeros(len(network.inputs)) if network.stored is None else network.stored.copy()
     for name, text in texts.items():
-        try:
+        with concerning(f"input {quoted(name)}"):
             vector[network.node[name]] = parse_number(text)
-        except Error as error:
-            raise Error(f"input {quoted(name)}: {error.message}") from None
     return vector

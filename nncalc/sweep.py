@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nncalc.arrays import Floats, Ints
-from nncalc.errors import Error, RowError, listed, quoted
+from nncalc.errors import Error, RowError, concerning, listed, quoted
 from nncalc.network import Network
 from nncalc.numerals import parse_number, spell
 from nncalc.results import by_input
@@ -58,10 +58,8 @@ class Grid:
         self._axes: list[Listed | Stepped] = [Listed(np.array([0.0, 1.0]))] * len(network.inputs)
         self._first_row = np.zeros(len(network.inputs))
         for name, text in by_input(network, arguments).items():
-            try:
+            with concerning(f"input {quoted(name)}"):
                 self._axes[network.node[name]] = axis = _axis(text)
-            except Error as error:
-                raise Error(f"input {quoted(name)}: {error.message}") from None
             self._first_row[network.node[name]] = axis.take(0, 1)[0]
         self.size = 1
         for axis in self._axes:

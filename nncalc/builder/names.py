@@ -8,6 +8,7 @@ import numpy as np
 from nncalc.arrays import Floats, Ints
 from nncalc.errors import quoted, unknown
 from nncalc.formula import Activation
+from nncalc.graph import numbered
 from nncalc.problems import NOWHERE, Problems
 
 
@@ -55,8 +56,7 @@ class Names:
     def add_layer(self, layer: GivenLayer) -> range:
         if layer.name is not None and not self._claim(layer.name, layer.at):
             self._problems.raise_if_any()  # or each of its neurons would be reported as well
-        numbered = (f"{layer.name}.{number}" for number in range(1, layer.size + 1))
-        nodes = self.add(layer.names or numbered, layer.at)
+        nodes = self.add(layer.names or numbered(f"{layer.name}.", layer.size), layer.at)
         if layer.name is not None:
             self._layers[layer.name] = nodes
         return nodes

@@ -2,8 +2,8 @@ import click
 
 from nncalc.cli.common import emit
 from nncalc.errors import Error, Place, unknown
-from nncalc.files import is_same_file
-from nncalc.formats import DTYPES, READABLE, WRITABLE, extension, load, save
+from nncalc.files import extension, is_same_file
+from nncalc.formats import DTYPES, READABLE, WRITABLE, load, save
 
 
 @click.command()

@@ -12,7 +12,7 @@ from nncalc.cli.common import (
     values_argument,
 )
 from nncalc.engine.losses import LOSSES
-from nncalc.errors import Error, quoted
+from nncalc.errors import Error, concerning, quoted
 from nncalc.explain import Backward, Forward, Update, targets_from
 from nncalc.formats import load
 from nncalc.numerals import parse_number
@@ -104,10 +104,8 @@ def explain(
 
 
 def _rate(text: str) -> float:
-    try:
+    with concerning("--rate"):
         rate = parse_number(text)
-    except Error as error:
-        raise Error(f"--rate: {error.message}") from None
     if rate <= 0:
         raise Error(f"--rate must be above 0, not {quoted(text)}")
     return rate

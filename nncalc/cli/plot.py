@@ -1,7 +1,7 @@
 import click
 
 from nncalc.cli.common import network_argument, note, row_options
-from nncalc.errors import Error
+from nncalc.errors import concerning
 from nncalc.formats import load
 from nncalc.numerals import parse_number
 from nncalc.plots.model import Plot
@@ -54,10 +54,8 @@ def plot(
         raise click.UsageError(f"{'--target' if target else '--columns'} needs --data")
     if path is not None:
         picture_format(path)
-    try:
+    with concerning("--level"):
         boundary = None if level is None else parse_number(level)
-    except Error as error:
-        raise Error(f"--level: {error.message}") from None
     network = load(net)
     network.require_trained()
     points = None

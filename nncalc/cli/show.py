@@ -1,10 +1,8 @@
-import os
-
 import click
 
 from nncalc.cli.common import emit, network_argument
 from nncalc.errors import Error, Place
-from nncalc.files import replacing
+from nncalc.files import extension, replacing
 from nncalc.formats import load
 from nncalc.structure import Structure, is_large
 
@@ -58,7 +56,7 @@ def show(net: str, format: str | None, path: str | None, expand: bool | None) ->
 
 
 def _format_of(path: str, format: str | None) -> str:
-    by_name = _FORMATS.get(os.path.splitext(path)[1].lower())
+    by_name = _FORMATS.get(extension(path))
     if by_name is None:
         raise Error("a diagram's name must end in .svg, .png, .dot or .mmd", Place(path))
     if format not in (None, by_name):

@@ -10,6 +10,7 @@ from nncalc.engine import paper
 from nncalc.errors import Error, RowError
 from nncalc.formats import load
 from nncalc.parallel import ordered_map
+from nncalc.rows.writer import PREDICTED
 from nncalc.sweep import Grid, located
 
 _VALUES_PER_BLOCK = 1 << 16
@@ -36,7 +37,7 @@ def sweep(net: str, ranges: tuple[str, ...], **options: Any) -> None:
     selection = output.selection(network)
     grid = Grid(network, ranges)
     taken = set(network.inputs)
-    results = [f"{name}_predicted" if name in taken else name for name in selection.names]
+    results = [name + PREDICTED if name in taken else name for name in selection.names]
     printer = Printer(output, [*network.inputs, *results], selection.labels)
     decimals = printer.numbers.decimals
     most = max(1, min(selection.most_rows, _VALUES_PER_BLOCK // (len(taken) + len(results))))

@@ -107,8 +107,7 @@ def _compact(indices: Ints) -> Ints | slice:
 
 def choose_loss(plan: Plan, name: str | None = None) -> Loss:
     """The loss of that name; by default cross-entropy for softmax outputs, else mse."""
-    graph = plan.graph
-    activations = [graph.activations[graph.node[each] - plan.input_count] for each in graph.outputs]
+    activations = plan.graph.output_activations
     softmaxes = [each for each in activations if isinstance(each, Softmax)]
     all_softmax = len(softmaxes) == len(activations)
     name = name or ("cross-entropy" if all_softmax else "mse")

@@ -31,7 +31,7 @@ def on_paper(plan: Plan, inputs: Floats) -> tuple[Trace, Floats]:
     passed = np.zeros_like(trace.values)
 
     def activate(step: Step, sums: Floats, out: Floats) -> None:
-        own, carried = _size_terms(plan, step, trace.values, passed)
+        own, carried = _terms_of_step(plan, step, trace.values, passed)
         sizes[step.rows] = own + finite_or_zero(carried)
         out[...], passed[step.rows] = step.activation.on_paper(sums, sizes[step.rows])
         _forget_noise_of_whole_numbers(plan, step, trace.values, passed, own)
@@ -42,12 +42,15 @@ def on_paper(plan: Plan, inputs: Floats) -> tuple[Trace, Floats]:
     return trace, passed
 
 
-def _size_terms(plan: Plan, step: Step, values: Floats, passed: Floats) -> tuple[Floats, Floats]:
-    matrix = step.matrix(plan.cells)
-    own = np.abs(matrix).dot(np.abs(values[step.sources]))
-    if not step.reads_neurons:
-        return own, np.zeros(1)
-    return own, np.sqrt(np.square(matrix).dot(np.square(passed[step.sources])))
+def size_terms(matrix: Floats, values: Floats, passed: Floats | None) -> tuple[Floats, Floats]:
+    """The two parts of S for `matrix @ values`: its own terms, and what the sources pass on."""
+    own = np.abs(matrix).dot(np.abs(values))
+    return own, np.zeros(1) if passed is None else np.sqrt(np.square(matrix).dot(np.square(passed)))
+
+
+def _terms_of_step(plan: Plan, step: Step, values: Floats, passed: Floats) -> tuple[Floats, Floats]:
+    from_neurons = passed[step.sources] if step.reads_neurons else None
+    return size_terms(step.matrix(plan.cells), values[step.sources], from_neurons)
 
 
 def _forget_noise_of_whole_numbers(
@@ -55,7 +58,7 @@ def _forget_noise_of_whole_numbers(
 ) -> None:
     """Whole numbers add and multiply exactly, so however they cancel they pass on no size."""
     matrix = step.matrix(plan.cells)
-    if (matrix == np.rint(matrix)).all() and step.activation.name in _KEEP_WHOLE_NUMBERS:
+    if step.activation.name in _KEEP_WHOLE_NUMBERS and (matrix == np.rint(matrix)).all():
         sources = values[step.sources]
         is_noisy = (sources != np.rint(sources)) | (passed[step.sources] > 0)
         passed[step.rows] *= (np.abs(matrix).dot(is_noisy) > 0) | (own >= 2.0**53)
@@ -121,7 +124,7 @@ class Screen:
         passed = np.zeros(self._plan.height)
         at_edges = [0.0]
         for step in self._plan.steps:
-            own, carried = _size_terms(self._plan, step, largest, passed)
+            own, carried = _terms_of_step(self._plan, step, largest, passed)
             size, at_edge = step.activation.bound(own + carried)
             passed[step.rows] = np.fmin(size, 1e150)  # finite, so that a zero weight cancels it
             at_edges.append(at_edge)

@@ -7,7 +7,7 @@ from importlib import import_module
 
 from nncalc import extras
 from nncalc.errors import Error, Place, listed, unknown
-from nncalc.files import Path, open_to_read, replacing
+from nncalc.files import Path, extension, open_to_read, replacing
 from nncalc.network import Network
 
 _READERS = {
@@ -27,10 +27,6 @@ _FRAMEWORKS = (".pt", ".pth", ".safetensors", ".h5", ".keras", ".tflite", ".pkl"
 # Other programs use these extensions too, so a network is known by a mark near its start.
 _MARKS = {".net": b"FANN_", ".json": b'"network_type"'}
 _MARKED_WITHIN = 1 << 16
-
-
-def extension(path: Path) -> str:
-    return os.path.splitext(path)[1].lower()
 
 
 def is_network(path: Path) -> bool:

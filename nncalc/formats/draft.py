@@ -13,15 +13,12 @@ from nncalc import limits
 from nncalc.arrays import Floats, Ints
 from nncalc.builder import Builder
 from nncalc.errors import Error
+from nncalc.graph import numbered
 from nncalc.network import Network
 
 _NO_NODE = -1
 _MOST_LIGHT_TERMS = 2
 _SMALL_LAYER = 64
-
-
-def numbered(prefix: str, count: int) -> list[str]:
-    return [f"{prefix}{number}" for number in range(1, count + 1)]
 
 
 class Term(NamedTuple):

@@ -9,7 +9,7 @@ from nncalc import limits
 from nncalc.builder import Builder
 from nncalc.errors import Error, Place, quoted, unknown
 from nncalc.files import read_text
-from nncalc.formats.draft import numbered
+from nncalc.graph import numbered
 from nncalc.network import Network
 from nncalc.problems import Problems
 
@@ -87,7 +87,7 @@ def _document(path: str) -> Any:
     except json.JSONDecodeError as error:
         raise Error(f"this is not JSON: {error.msg}", Place.within(path, text, error.pos)) from None
     except RecursionError:
-        raise limits.TooLarge(f"too large: the limit is {limits.NESTING.wording}") from None
+        raise limits.NESTING.refusal(None) from None
     except ValueError:
         raise Error("a number has too many digits") from None
     if not isinstance(document, dict) or "network_type" not in document:

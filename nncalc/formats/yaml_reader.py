@@ -13,6 +13,7 @@ from nncalc.errors import Error, quoted, unknown
 from nncalc.files import read_text
 from nncalc.formats.yaml_document import Document, Event, is_null
 from nncalc.formats.yaml_numbers import NumberReaders
+from nncalc.graph import numbered
 from nncalc.network import Network
 from nncalc.problems import Problems
 
@@ -172,7 +173,7 @@ class NetworkReader:
             self._problems.raise_if_any()
         count = self._numbers.count(event)
         self._problems.check(limits.INPUTS, count, self.document.at(event))
-        return [f"x{number}" for number in range(1, count + 1)], None
+        return numbered("x", count), None
 
     def _stored(self, event: Event) -> Fields:
         if not self.document.expect(event, MappingStartEvent, "names with values"):

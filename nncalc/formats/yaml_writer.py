@@ -8,7 +8,7 @@ import numpy as np
 
 from nncalc.arrays import Floats, Ints
 from nncalc.formats.yaml_reader import VERSION
-from nncalc.graph import Graph, Layer
+from nncalc.graph import Graph, Layer, numbered
 from nncalc.numerals import spell
 
 _NEEDS_NO_QUOTES = re.compile(r"[^\W\d][\w.]*")
@@ -48,7 +48,7 @@ def _inputs(graph: Graph) -> str:
     if graph.stored is not None and graph.inputs:
         pairs = zip(graph.inputs, graph.stored.tolist(), strict=True)
         return "{" + ", ".join(f"{_key(name)}: {spell(value)}" for name, value in pairs) + "}"
-    if all(name == f"x{number}" for number, name in enumerate(graph.inputs, 1)):
+    if list(graph.inputs) == numbered("x", len(graph.inputs)):
         return str(len(graph.inputs))
     return _list(map(_text, graph.inputs))
 
@@ -86,7 +86,7 @@ def _layer(graph: Graph, layer: Layer, before: range, named: dict[int, Layer]) -
     is_trained = not np.isnan(weights).any()
     if layer.name is not None:
         yield f"name: {_text(layer.name)}"
-    if layer.name is None or any(name != f"{layer.name}.{i}" for i, name in enumerate(names, 1)):
+    if layer.name is None or list(names) != numbered(f"{layer.name}.", len(names)):
         yield f"names: {_list(map(_text, names))}"
     elif not is_trained:
         yield f"size: {len(names)}"

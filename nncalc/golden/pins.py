@@ -1,14 +1,15 @@
 """What the columns of a golden file, or of another program's output, stand for."""
 
 import re
+from collections.abc import Callable
 from typing import NamedTuple
 
 from nncalc.errors import Error, Place
 from nncalc.network import Network
 from nncalc.rows.columns import matches
 from nncalc.rows.layout import Layout, is_number
+from nncalc.rows.writer import PREDICTED
 
-_PREDICTED = "_predicted"
 _SIX_DECIMALS = re.compile(r"-?[0-9]+[.,][0-9]{6}")
 
 
@@ -36,9 +37,9 @@ def find_pins(network: Network, layout: Layout, file: str) -> Pins:
     neurons = {name: column for name, column in named.items() if name not in inputs}
     # `fire --keep` renames a result that clashes with a kept column, and puts all results last.
     renamed = {
-        name.removesuffix(_PREDICTED): column
+        name.removesuffix(PREDICTED): column
         for column, name in enumerate(header)
-        if name not in network.node and name.removesuffix(_PREDICTED) in neurons
+        if name not in network.node and name.removesuffix(PREDICTED) in neurons
     }
     known = {*named.values(), *renamed.values()}
     last_input = max(inputs.values(), default=-1)
@@ -48,15 +49,10 @@ def find_pins(network: Network, layout: Layout, file: str) -> Pins:
     if last in unknown and header[last].startswith("label") and first_row[last] in network.outputs:
         raise Error("a golden file pins numbers, not labels; write it without --label", Place(file))
     # Results have six decimals, which tells them from most kept columns that come between.
-    is_result = _SIX_DECIMALS.fullmatch
-    is_telling = inputs and all(
-        is_result(first_row[column]) for column in (neurons | renamed).values()
-    )
-    strays = [
-        column
-        for column in unknown
-        if (is_result if is_telling and neurons else is_number)(first_row[column])
-        or (header[column] and not inputs)
-    ]
-    by_column = sorted((neurons | renamed).items(), key=lambda item: item[1])
+    pinned = neurons | renamed
+    is_result: Callable[[str], object] = is_number
+    if inputs and pinned and all(_SIX_DECIMALS.fullmatch(first_row[i]) for i in pinned.values()):
+        is_result = _SIX_DECIMALS.fullmatch
+    strays = [i for i in unknown if is_result(first_row[i]) or (header[i] and not inputs)]
+    by_column = sorted(pinned.items(), key=lambda item: item[1])
     return Pins(inputs, dict(by_column), strays)

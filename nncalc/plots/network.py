@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nncalc.arrays import Flags, Floats, Ints
-from nncalc.errors import Error, RowError, listed, printable, quoted, unknown
+from nncalc.errors import Error, RowError, concerning, listed, printable, quoted, unknown
 from nncalc.network import Network
 from nncalc.numerals import parse_number
 from nncalc.plots.model import Axis, Plot, Regions, Series
@@ -101,13 +101,11 @@ class Section:
 def _parsed(texts: dict[str, str]) -> tuple[dict[str, Axis], dict[str, float]]:
     ranges, held = {}, {}
     for name, text in texts.items():
-        try:
+        with concerning(f"input {quoted(name)}"):
             if ":" in text:
                 ranges[name] = Axis.typed(name, text)
             else:
                 held[name] = parse_number(text)
-        except Error as error:
-            raise Error(f"input {quoted(name)}: {error.message}") from None
     return ranges, held
 
 

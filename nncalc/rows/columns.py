@@ -57,8 +57,7 @@ class Picker:
 
     def by_name(self, header: Sequence[str]) -> dict[str, int]:
         """The column of each name, for a header that `is_header`."""
-        candidates = self.candidates
-        found = dict(zip(candidates, matches(candidates, header), strict=True))
+        found = dict(zip(self.candidates, matches(self.candidates, header), strict=True))
         for name, columns in found.items():
             if len(columns) > 1:
                 numbers = " and ".join(str(column + 1) for column in columns[:2])

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from nncalc.rows.dialect import WHITESPACE
 from nncalc.rows.layout import Layout
 from nncalc.rows.reader import Rows
-from nncalc.rows.writer import PLAIN, Punctuation
+from nncalc.rows.writer import PLAIN, PREDICTED, Punctuation
 
 
 def own_punctuation(layout: Layout, decimal_comma: bool) -> Punctuation:
@@ -32,7 +32,7 @@ class Keeper:
         """Names for the results that no kept column has."""
         taken = {name.strip().casefold() for name in self.names}
         reserved = set(names)
-        return [_free(name, "_predicted", taken, reserved) for name in names]
+        return [_free(name, PREDICTED, taken, reserved) for name in names]
 
     def header(self, punctuation: Punctuation) -> bytes:
         if punctuation.format != "csv":

@@ -1,6 +1,7 @@
 """A file's layout, and the ways in which one of its first lines can be read."""
 
 import re
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -60,14 +61,22 @@ class Line:
     def whole(self) -> str:
         return unquoted(self._data)
 
+    @property
+    def may_open_with_id(self) -> bool:
+        return bool(re.match(rb"\s*#[^\s#]", self.block.data))
+
+    def fields(self, used: Sequence[int] = ()) -> list[str]:
+        """The fields under the `likeliest` separator."""
+        return self.splits[self.likeliest(used)]
+
     def is_row_with_id(self, used: list[int], width: int) -> bool:
         """Whether this comment is really a row, like `#7,1.5,2`, under a header so wide."""
-        if not used or 0 in used or not re.match(rb"\s*#[^\s#]", self.block.data):
+        if not used or 0 in used or not self.may_open_with_id:
             return False
-        fields = self.splits[self.likeliest(used)]
+        fields = self.fields(used)
         return len(filled(fields)) <= width <= len(fields) and has_numbers(fields, used)
 
-    def likeliest(self, used: list[int]) -> bytes:
+    def likeliest(self, used: Sequence[int]) -> bytes:
         """The separator under which this looks most like a row of data."""
 
         def merit(separator: bytes) -> tuple[bool, bool, bool]:
@@ -96,7 +105,7 @@ def filled(fields: list[str]) -> list[str]:
     return fields[: max((i + 1 for i, field in enumerate(fields) if field), default=0)]
 
 
-def has_numbers(fields: list[str], used: list[int]) -> bool:
+def has_numbers(fields: list[str], used: Sequence[int]) -> bool:
     if not used:
         return any(map(is_number, fields))
     present = [fields[column] for column in used if column < len(fields)]

@@ -39,14 +39,14 @@ class Sniffer:
             if line.is_comment:
                 if comment and (layout := self._under_comment(comment, line, above)):
                     return layout
-                if above and line.is_row_with_id(positions, _width(above[-1])):
+                if above and line.is_row_with_id(positions, len(filled(above[-1].fields()))):
                     return self._by_position(above, line)
                 comment = line
             elif self._naming(line):
                 return self._under_header(line, above, lines)
             elif comment and (layout := self._under_comment(comment, line, above)):
                 return layout
-            elif has_numbers(line.splits[line.likeliest(positions)], positions):
+            elif has_numbers(line.fields(positions), positions):
                 return self._by_position(above, line)
             else:
                 above.append(line)
@@ -87,12 +87,12 @@ class Sniffer:
             between.append(line)
             if len(found) == len(fields) or any(map(is_number, found)) or between[_MOST_TITLES:]:
                 break
-            if has_numbers(line.splits[line.likeliest([0])], [0]):
+            if has_numbers(line.fields([0]), [0]):
                 break
         row = between[0] if between else None
         if row and separator == WHITESPACE and len(row.splits[separator]) < len(fields):
             # Headings such as `a (cm)` name an input only when split in a way that the row is not.
-            count = len(row.splits[row.likeliest([])])
+            count = len(row.fields())
             others = (len(each) for by, each in header.splits.items() if by != WHITESPACE)
             if count == len(self._picker.names) and count in (1, *others):
                 return self._by_position([*above, header], row)
@@ -108,7 +108,7 @@ class Sniffer:
 
     def _under_comment(self, comment: Line, row: Line, above: list[Line]) -> Layout | None:
         """The layout if the comment is a header, as `numpy.savetxt` writes it, over this row."""
-        if row.is_comment and not re.match(rb"\s*#[^\s#]", row.block.data):
+        if row.is_comment and not row.may_open_with_id:
             return None  # most comments end here, without being split
         if not (naming := self._naming(comment)):
             return None
@@ -139,7 +139,7 @@ class Sniffer:
         *titles, header = above
         if separator == WHITESPACE and b"\t" in header.splits and b"\t" in row.splits:
             separator = b"\t" if len(header.splits[b"\t"]) == len(row.splits[b"\t"]) else separator
-        fields = header.splits.get(separator) or header.splits[header.likeliest([])]
+        fields = header.splits.get(separator) or header.fields()
         if len(row.splits[separator]) == 1 and len(header.splits) == 1:
             fields = fields if any(map(is_number, fields)) else [header.whole]
         if self._is_bad_row(fields):
@@ -157,11 +157,11 @@ class Sniffer:
 
     def _without_numbers(self, lines: list[Line]) -> Layout:
         """No header names what is wanted, and the first row is not good: say what is wrong."""
-        splits = (line.splits[line.likeliest([])] for line in lines)
+        splits = (line.fields() for line in lines)
         numbered = (index for index, fields in enumerate(splits) if self._is_bad_row(fields))
         first = next(numbered, min(1, len(lines)))
         for line in lines[: first + 1]:
-            fields = line.splits[line.likeliest([])]
+            fields = line.fields()
             if any(matches(self._picker.names, fields)) and not self._picker.is_header(fields):
                 with _blaming(line):
                     self._picker.by_position(fields, len(fields))
@@ -181,7 +181,7 @@ class Sniffer:
 
     def _require_no_data(self, titles: list[Line]) -> None:
         for line in titles:
-            fields = line.splits[line.likeliest([])]
+            fields = line.fields()
             if fields and is_like_data(fields[0]) and len(fields) == len(self._picker.names):
                 message = "this is neither a header nor a row of numbers; start a title with #"
                 raise Error(message, line.block.place(0))
@@ -230,10 +230,6 @@ class Sniffer:
 
     def _note(self, line: Line, message: str) -> None:
         self._report(f"{Place(line.block.file, line.block.first_line)}: {message}")
-
-
-def _width(line: Line) -> int:
-    return len(filled(line.splits[line.likeliest([])]))
 
 
 def _has_row_names(header_line: Line, row: Line, header: list[str], fields: list[str]) -> bool:

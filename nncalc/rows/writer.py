@@ -43,6 +43,8 @@ class Punctuation(NamedTuple):
 
 
 PLAIN, CSV, JSON = Punctuation("plain", " "), Punctuation("csv", ","), Punctuation("json", ", ")
+PREDICTED = "_predicted"
+"""Ends the heading of a result whose own name another column has."""
 PUNCTUATIONS = {each.format: each for each in (PLAIN, CSV, JSON)}
 
 
@@ -68,7 +70,7 @@ class Writer:
         *,
         continues: bool = False,
     ) -> None:
-        self.numbers = numbers
+        self._numbers = numbers
         self._decimal_mark = ord(punctuation.decimal_mark)
         quote, separator = punctuation.quote, punctuation.separator
         self.header = b""
@@ -97,7 +99,7 @@ class Writer:
     def lines(self, values: Floats, winners: Ints | None = None) -> bytes:
         """A line for each row of `values`, ending with the label that `winners` picks."""
         rows, columns = values.shape
-        cells = self.numbers.cells(values.ravel())
+        cells = self._numbers.cells(values.ravel())
         if self._decimal_mark != ord("."):
             cells = np.where(cells == ord("."), np.uint8(self._decimal_mark), cells)
         slots = np.zeros((columns, cells.shape[1] + self._gaps.shape[1]), np.uint8)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from nncalc import limits
 from nncalc.builder import Builder
 from nncalc.errors import Error, quoted
+from nncalc.graph import numbered
 from nncalc.network import Network
 from nncalc.training.survey import Survey
 
@@ -19,7 +20,7 @@ class Design(NamedTuple):
 def of_shape(inputs: int, outputs: int, design: Design) -> Network:
     limits.INPUTS.check(inputs)
     limits.NEURONS.check(outputs)
-    return _layered(_numbered("x", inputs), _numbered("y", outputs), None, design)
+    return _layered(numbered("x", inputs), numbered("y", outputs), None, design)
 
 
 def fitting(survey: Survey, design: Design) -> Network:
@@ -30,9 +31,9 @@ def fitting(survey: Survey, design: Design) -> Network:
         inputs = [table.names[column] for column in survey.inputs]
         _require_distinct([*inputs, *targets])
     else:
-        inputs = _numbered("x", len(survey.inputs))
+        inputs = numbered("x", len(survey.inputs))
         if survey.targets == list(range(len(inputs), len(inputs) + len(targets))):
-            targets = ["class"] if survey.classes else _numbered("y", len(targets))
+            targets = ["class"] if survey.classes else numbered("y", len(targets))
     if survey.classes is None:
         return _layered(inputs, targets, None, design)
 
@@ -55,10 +56,6 @@ def _layered(inputs: list[str], outputs: list[str], name: str | None, design: De
     activation = design.output_activation or "identity"
     builder.add_layer(len(outputs), name=name, names=outputs, activation=activation)
     return builder.build()
-
-
-def _numbered(letter: str, count: int) -> list[str]:
-    return [f"{letter}{number}" for number in range(1, count + 1)]
 
 
 def _require_distinct(headings: list[str]) -> None:

@@ -34,14 +34,10 @@ def is_flat(activation: Activation) -> bool:
     return not np.nan_to_num(activation.slope(_PROBES)).any()
 
 
-def output_activations(network: Network) -> list[Activation]:
-    return [network.activations[network.node[o] - len(network.inputs)] for o in network.outputs]
-
-
 def off_values(network: Network) -> Floats:
     """What each output should give for a class that is not its own: 0, or -1 if it is bipolar."""
-    lowest = np.array([_reach(each)[:1].sum() for each in output_activations(network)])
-    is_bipolar = (lowest == -1) & [each.name != "elu" for each in output_activations(network)]
+    lowest = np.array([_reach(each)[:1].sum() for each in network.output_activations])
+    is_bipolar = (lowest == -1) & [each.name != "elu" for each in network.output_activations]
     return np.where(is_bipolar, -1.0, 0.0)
 
 
@@ -77,7 +73,7 @@ def require_probabilities(network: Network, targets: Floats) -> None:
 def require_reachable(network: Network, targets: Floats) -> None:
     """Refuse targets that an output cannot come near, such as 22 for a sigmoid."""
     for name, activation, wanted in zip(
-        network.outputs, output_activations(network), targets.T, strict=True
+        network.outputs, network.output_activations, targets.T, strict=True
     ):
         values = _reach(activation)
         if activation.name == "identity" or not len(values):

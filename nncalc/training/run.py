@@ -137,7 +137,7 @@ def _require_trainable(network: Network, targets: Floats, settings: Settings) ->
 
 
 def _require_two_classes(network: Network, targets: Floats) -> None:
-    is_yes_or_no = [each.name for each in checks.output_activations(network)] == ["sigmoid"]
+    is_yes_or_no = [each.name for each in network.output_activations] == ["sigmoid"]
     if (classes := class_indices(network, targets)) is not None:
         require_two_classes(network.outputs[i] for i in np.flatnonzero(np.bincount(classes)))
     elif is_yes_or_no and targets[0, 0] in (0, 1):

@@ -7,7 +7,7 @@ import numpy as np
 from nncalc.arrays import Floats
 from nncalc.errors import Error, RowError
 from nncalc.network import Network
-from nncalc.training.checks import is_flat, output_activations
+from nncalc.training.checks import is_flat
 from nncalc.training.classes import class_indices
 
 
@@ -51,6 +51,6 @@ class Scorer:
                 ((each > middle) == (targets > middle)).all(axis=1).mean() for each in guesses
             ]
             scores.append(Score("accuracy", *shares))
-        if not scores or not all(map(is_flat, set(output_activations(network)))):
+        if not scores or not all(map(is_flat, set(network.output_activations))):
             scores.append(Score("mse", *(np.square(each - targets).mean() for each in guesses)))
         return scores

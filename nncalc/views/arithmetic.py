@@ -35,8 +35,9 @@ def weighted_sum(weights: Iterable[str], names: Iterable[str]) -> str:
     return " + ".join(terms)
 
 
-def padded(text: str, width: int) -> str:
-    return text + " " * (width - cell_len(text))
+def padded(text: str, width: int, left: bool = True) -> str:
+    padding = " " * (width - cell_len(text))
+    return text + padding if left else padding + text
 
 
 def wrapped(start: str, text: str, indent: int, width: int) -> Iterator[str]:

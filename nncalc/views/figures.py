@@ -1,6 +1,5 @@
 """Pictures in files. matplotlib is imported here, on use, and needs no display."""
 
-import os
 import sys
 import warnings
 from collections.abc import Iterator
@@ -9,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from nncalc.errors import Error, Place, printable
 from nncalc.extras import require
-from nncalc.files import replacing
+from nncalc.files import extension, replacing
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -20,11 +19,10 @@ COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#F
 
 def picture_format(path: str) -> str:
     """`png` or `svg`. Call it before long work, so that a hopeless picture fails early."""
-    extension = os.path.splitext(path)[1].lower()
-    if extension not in (".png", ".svg"):
+    if extension(path) not in (".png", ".svg"):
         raise Error("a picture's name must end in .png or .svg", Place(path))
     require("matplotlib", "plot", "drawing to a file")
-    return extension[1:]
+    return extension(path)[1:]
 
 
 def shortened(text: str, most: int = 40) -> str:

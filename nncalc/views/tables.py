@@ -13,6 +13,7 @@ from nncalc.engine import paper
 from nncalc.errors import printable
 from nncalc.results import Selection
 from nncalc.rows.printf import NumberFormat
+from nncalc.views.arithmetic import padded
 
 _ROWS_PER_FOLD = 20
 
@@ -140,21 +141,16 @@ class RowTable:
         for index, cells in enumerate(columns):
             if not "".join(cells).isascii():  # a character may be two cells wide
                 slots[index] = "%s"
-                columns[index] = [_padded(cell, widths[index], is_text[index]) for cell in cells]
+                columns[index] = [padded(cell, widths[index], is_text[index]) for cell in cells]
         in_rows = [""] * sum(map(len, columns))
         for index, cells in enumerate(columns):
             in_rows[index :: len(columns)] = cells
         yield f"│ {' │ '.join(slots)} │\n" * len(columns[0]) % tuple(in_rows)
 
     def _heading(self, names: Sequence[str], widths: list[int], is_text: Sequence[bool]) -> str:
-        cells = map(_padded, names, widths, is_text)
+        cells = map(padded, names, widths, is_text)
         if self._console.color_system:
             cells = map(self._console.get_style("bold").render, cells)
         spans = [width + 2 for width in widths]
         rule = box.ROUNDED.get_row(spans, "head")
         return f"{box.ROUNDED.get_top(spans)}\n│ {' │ '.join(cells)} │\n{rule}\n"
-
-
-def _padded(text: str, width: int, left: bool) -> str:
-    padding = " " * (width - cell_len(text))
-    return text + padding if left else padding + text

@@ -26,8 +26,7 @@ _TYPES = {
 
 
 def write_c(network: Network, path: str, dtype: str) -> None:
-    stem = os.path.splitext(path)[0]
-    header_path, name = f"{stem}.h", os.path.basename(stem)
+    header_path, name = _header_and_name(path)
     source = _Source(Export(network, dtype), name)
     with replacing(path) as file:
         file.write(source.text().encode())
@@ -38,8 +37,7 @@ def write_c(network: Network, path: str, dtype: str) -> None:
 
 def require_free(path: str) -> None:
     """Refuse a name that C cannot use, or whose header is someone else's."""
-    stem = os.path.splitext(path)[0]
-    header_path, name = f"{stem}.h", os.path.basename(stem)
+    header_path, name = _header_and_name(path)
     if not name.isprintable() or re.search(r'["\\]|\?\?', name):
         raise Error("C cannot #include a file with this name; choose a plainer one", Place(path))
     # The header is not named on the command line, so nobody has agreed to lose one.
@@ -49,6 +47,11 @@ def require_free(path: str) -> None:
         if start and templates.MARK.encode() not in start:
             message = "nncalc did not write this header and will not replace it"
             raise Error(f"{message}; move it, or choose another name", Place(header_path))
+
+
+def _header_and_name(path: str) -> tuple[str, str]:
+    stem = os.path.splitext(path)[0]
+    return f"{stem}.h", os.path.basename(stem)
 
 
 class _Source:

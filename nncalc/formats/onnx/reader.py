@@ -12,7 +12,7 @@ from nncalc import limits
 from nncalc.builder import Builder
 from nncalc.errors import Error, listed, printable, quoted
 from nncalc.files import read_bytes
-from nncalc.formats.draft import Draft, numbered
+from nncalc.formats.draft import Draft
 from nncalc.formats.onnx import (
     INPUT_NAMES,
     NAME,
@@ -27,6 +27,7 @@ from nncalc.formats.onnx.algebra import Algebra, Signal, Tensor, footprint
 from nncalc.formats.onnx.node import Node, across_rows
 from nncalc.formats.onnx.protos import AttributeProto, GraphProto, ModelProto, NodeProto
 from nncalc.formats.onnx.tensors import Tensors, shortest
+from nncalc.graph import numbered
 from nncalc.network import Network
 from nncalc.problems import Problems
 

@@ -39,8 +39,8 @@ class Style(NamedTuple):
             return [printable(self.printf.text(each)).strip() for each in shown.tolist()]
         values = denoised(*numbers)
         is_exact = np.abs(values - values.round(_DECIMALS)) <= paper.tolerance(*numbers)
-        values = paper.settled(values, numbers.sizes, _DECIMALS) + 0.0
-        return list(map(_plainly, denoised(*numbers).tolist(), values.tolist(), is_exact.tolist()))
+        settled = paper.settled(values, numbers.sizes, _DECIMALS) + 0.0
+        return list(map(_plainly, values.tolist(), settled.tolist(), is_exact.tolist()))
 
     def largest(self, numbers: Floats) -> tuple[Ints, Ints]:
         """The positions of the terms to write out, and those of the rest."""
